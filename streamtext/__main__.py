@@ -1,0 +1,3 @@
+from streamtext.cli.main import main
+
+main(prog_name="streamtext")

@@ -1,0 +1,124 @@
+"""Builds the stages from the settings."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from streamtext import geometry
+from streamtext.detect.detection import Detection, Detector
+from streamtext.detect.guided import GuidedDetector
+from streamtext.geometry import Array
+from streamtext.nets.runtime import Runtime, open_runtime
+from streamtext.nets.store import BUNDLED, ModelStore
+from streamtext.pipeline.area import Area
+from streamtext.pipeline.capture import Capture
+from streamtext.pipeline.key_frames import KeyFramePicker
+from streamtext.pipeline.layout import arrange
+from streamtext.pipeline.stream import Stream
+from streamtext.read.language import Language
+from streamtext.read.readers import CtcReader, Reader
+from streamtext.records import Frame, Word, to_quad
+from streamtext.settings import Settings
+from streamtext.sources.opening import SourceSpec, open_source
+from streamtext.sources.pictures import Picture, load_picture
+
+
+class Text(NamedTuple):
+    text: str
+    confidence: float
+
+
+@lru_cache(maxsize=4)
+def _runtime(models: Path, device: str, workers: int) -> Runtime:
+    """Networks load once, however many streams and pictures use them."""
+    return lru_cache(open_runtime(ModelStore(models), device, workers))
+
+
+def runtime_for(settings: Settings) -> Runtime:
+    return _runtime(settings.models or BUNDLED, settings.device, settings.worker_count)
+
+
+def build_detector(settings: Settings) -> Detector:
+    return GuidedDetector(runtime_for(settings))
+
+
+@lru_cache(maxsize=16)
+def build_reader(settings: Settings) -> Reader:
+    store = ModelStore(settings.models or BUNDLED)
+    language = Language(store.read("language.safetensors"), settings.words)
+    return CtcReader(runtime_for(settings), language, settings.chars)
+
+
+def word_finder(settings: Settings) -> Callable[[Array], list[Detection]]:
+    """What a worker does with a BGR picture."""
+    area = Area(settings.region, settings.exclude)
+    return partial(area.detect, build_detector(settings), build_reader(settings))
+
+
+def worker_pool(settings: Settings) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(settings.worker_count, "streamtext-worker")
+
+
+def start_stream(
+    source: SourceSpec,
+    settings: Settings,
+    pool: ThreadPoolExecutor | None = None,
+    name: str | None = None,
+) -> Stream:
+    """Returns at once, with the source opening behind it. Streams may share a pool."""
+    find = word_finder(settings)
+    workers = pool or worker_pool(settings)
+
+    def submit(frame: Frame) -> Future[list[Detection]]:
+        return workers.submit(lambda: find(frame.render()))
+
+    picker = KeyFramePicker(Area(settings.region, settings.exclude))
+    capture = Capture(partial(open_source, source, settings), picker, submit, settings.worker_count)
+    return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
+
+
+def stream(source: SourceSpec, **settings: Any) -> Stream:
+    """Opens a video, a picture, a camera, "screen", a URL or an iterable of frames.
+
+    Raises `SourceError` if it cannot be opened.
+    """
+    results = start_stream(source, Settings.of(**settings))
+    _ = results.info
+    return results
+
+
+def spot_with(picture: Picture, settings: Settings) -> list[Word]:
+    words = [
+        Word(found.reading.text, round(found.confidence, 3), to_quad(found.quad))
+        for found in word_finder(settings)(load_picture(picture))
+        if found.confidence >= settings.min_confidence
+    ]
+    return list(arrange(words, settings.match))
+
+
+def _alone(settings: dict[str, Any]) -> Settings:
+    """One picture has no other workers to share the cores with."""
+    chosen = Settings.of(**settings)
+    return replace(chosen, workers=chosen.workers or 1)
+
+
+def spot(picture: Picture, **settings: Any) -> list[Word]:
+    """The words of a path, a BGR array or a PIL image, in reading order."""
+    return spot_with(picture, _alone(settings))
+
+
+def read_with(crop: Picture, settings: Settings) -> Text:
+    image = load_picture(crop)
+    whole = geometry.box(0, 0, image.shape[1], image.shape[0])
+    (readings,) = build_reader(settings).read(image, whole[None], tight=False)
+    confidence = math.prod(reading.confidence for reading in readings) if readings else 0.0
+    return Text(" ".join(reading.text for reading in readings), round(confidence, 3))
+
+
+def read_crop(crop: Picture, **settings: Any) -> Text:
+    """The text of a word or a short line that is already cut out."""
+    return read_with(crop, _alone(settings))

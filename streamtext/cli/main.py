@@ -1,0 +1,47 @@
+"""The `streamtext` command. Commands import their machinery when they run, to keep --help fast."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from streamtext.cli.cameras import cameras
+from streamtext.cli.evaluate import evaluate
+from streamtext.cli.read import read
+from streamtext.cli.run import run
+from streamtext.cli.train import train
+from streamtext.errors import SettingsError, StreamtextError
+
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+        except StreamtextError as error:
+            from streamtext.cli.messages import complain
+
+            complain(error)
+            try:
+                sys.stdout.flush()
+            except OSError:  # or Python would report the closed pipe again as it exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(2 if isinstance(error, SettingsError) else 1)
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="streamtext")
+def main() -> None:
+    """Finds, tracks and reads the words in videos, cameras and pictures."""
+    # OpenBLAS would start a spinning thread for each of the host's cores, for tiny products.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+for command in (run, read, evaluate, train, cameras):
+    main.add_command(command)

@@ -1,0 +1,81 @@
+"""Options that several commands share. Their names are those of `Settings`."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from streamtext.settings import DETECTORS, DEVICES, READERS, Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+device = click.option(
+    "--device",
+    type=click.Choice(DEVICES),
+    default=Settings.device,
+    show_default=True,
+    help="Where the networks run.",
+)
+
+reading = _together(
+    click.option(
+        "--reader",
+        metavar="NAME",
+        help=f"{', '.join(READERS)} or ppocr:MODEL.  [default: {Settings.reader}]",
+    ),
+    click.option("--chars", metavar="SET", help="Read only these characters, such as A-Z0-9."),
+    click.option("--words", metavar="FILE", help="Words to expect; others are still read."),
+    device,
+    click.option(
+        "--workers", type=int, metavar="N", help="Detection threads.  [default: one a CPU, up to 4]"
+    ),
+    click.option("--models", metavar="DIR", help="Use the weights in this folder."),
+)
+
+detecting = _together(
+    click.option(
+        "--detector",
+        metavar="NAME",
+        help=f"{', '.join(DETECTORS)} or ppocr:MODEL.  [default: {Settings.detector}]",
+    ),
+    click.option(
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help=f"Leave out less certain words.  [default: {Settings.min_confidence}]",
+    ),
+)
+
+filtering = _together(
+    click.option(
+        "--region",
+        multiple=True,
+        metavar="X,Y,W,H",
+        help="Search only here, in pixels or fractions. Repeatable.",
+    ),
+    click.option(
+        "--exclude", multiple=True, metavar="X,Y,W,H", help="Never search here. Repeatable."
+    ),
+    click.option("--match", metavar="REGEX", help="Keep only the lines of words that match."),
+    click.option("--start", metavar="TIME", help="Begin here: seconds, MM:SS or HH:MM:SS."),
+    click.option("--end", metavar="TIME", help="Stop here."),
+)
+
+live = _together(
+    click.option("--size", metavar="WxH", help="The size to ask of a webcam or the screen."),
+    click.option("--rate", type=float, metavar="FPS", help="The frame rate to ask of it."),
+    click.option("--realtime", is_flag=True, default=None, help="Play files as a camera would."),
+    click.option(
+        "--wait", is_flag=True, default=None, help="Wait for a camera that is not there yet."
+    ),
+)

@@ -1,0 +1,42 @@
+import sys
+from typing import Any
+
+import click
+
+from streamtext.cli import options
+from streamtext.errors import OutputError, SourceError
+from streamtext.settings import Settings
+
+
+@click.command()
+@click.argument("crops", nargs=-1, required=True, metavar="CROP...")
+@options.reading
+def read(crops: tuple[str, ...], **given: Any) -> None:
+    """Read words that are already cut out.
+
+    A CROP is a picture or a folder of them. Each gives a line of JSON on standard output.
+    """
+    from streamtext import api
+    from streamtext.cli.jobs import expand
+    from streamtext.cli.messages import complain
+    from streamtext.outputs.jsonl import json_line
+
+    settings = Settings.of(**given)
+    api.build_reader(settings)
+    paths, failures = expand(crops)
+    for failure in failures:
+        complain(failure)
+    pool = api.worker_pool(settings)
+    try:
+        for path, job in [(path, pool.submit(api.read_with, path, settings)) for path in paths]:
+            try:
+                sys.stdout.buffer.write(json_line({"source": path, **job.result()._asdict()}))
+                sys.stdout.buffer.flush()
+            except SourceError as error:
+                complain(error)
+                failures.append(error)
+            except OSError as error:
+                raise OutputError(f"standard output: cannot write: {error.strerror}") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+    sys.exit(1 if failures else 0)

@@ -1,0 +1,50 @@
+import sys
+from typing import Any
+
+import click
+
+from streamtext.cli import options
+from streamtext.settings import WEB_PORT
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option(
+    "-o",
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="OUTPUT",
+    help="A .jsonl, .csv, .srt, .vtt, .html, .mp4, .png or .jpg file; an rtsp:// or rtmp:// URL; "
+    "an http(s):// webhook; or - for JSON Lines on standard output. {name} in it gives one for "
+    "each source, and {date} one for each day. Repeatable.",
+)
+@click.option("--force", is_flag=True, help="Overwrite output files that exist.")
+@click.option("--show", is_flag=True, help="Show the picture and its words in a window.")
+@click.option(
+    "--web",
+    is_flag=False,
+    flag_value=str(WEB_PORT),
+    metavar="[[HOST:]PORT]",
+    help=f"Show them in a browser.  [default port: {WEB_PORT}]",
+)
+@options.filtering
+@options.detecting
+@options.reading
+@options.live
+def run(
+    sources: tuple[str, ...],
+    outputs: tuple[str, ...],
+    force: bool,
+    show: bool,
+    web: str | None,
+    **given: Any,
+) -> None:
+    """Find, track and read words.
+
+    A SOURCE is a video, a picture, a folder, a camera number, `screen`, a URL, or a .toml file of
+    cameras. With no output, the words are listed as they are found.
+    """
+    from streamtext.cli.running import execute
+
+    sys.exit(execute(sources, outputs, given, force=force, show=show, web=web))

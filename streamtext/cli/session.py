@@ -1,0 +1,118 @@
+"""Runs a list of jobs: files one after another, and each live source in a thread of its own."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+
+from streamtext import api
+from streamtext.cli.jobs import Job
+from streamtext.errors import SourceError
+from streamtext.outputs.router import Route, Router
+from streamtext.pipeline.stream import Stream
+from streamtext.sources.live import Pacer
+from streamtext.sources.opening import PICTURE_SUFFIXES
+
+
+class Session:
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        names: Sequence[str],
+        router: Router,
+        failed: Callable[[Job, SourceError], None],
+        paced: bool,
+    ) -> None:
+        """`names` fill `{name}`. `failed` hears of a bad source, which stops no other.
+
+        `paced` holds files to their own frame rate, for someone who is watching.
+        """
+        self._router, self._failed, self._paced = router, failed, paced
+        self._workers = jobs[0].settings.worker_count
+        self._pool = api.worker_pool(jobs[0].settings)
+        self._streams: set[Stream] = set()
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self._error: BaseException | None = None
+        named = list(zip(jobs, names, strict=True))
+        lanes = [[pair] for pair in named if pair[0].endless]
+        lanes.append([pair for pair in named if not pair[0].endless])
+        self._threads = [
+            threading.Thread(target=self._run, args=(lane,), name="streamtext-source")
+            for lane in lanes
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def is_running(self, wait: float = 0) -> bool:
+        if alive := next((thread for thread in self._threads if thread.is_alive()), None):
+            alive.join(wait)
+        return alive is not None
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped.set()
+            for stream in self._streams:
+                stream.stop()
+
+    def close(self) -> None:
+        """Stops, waits for the threads, and raises the error that ended the run, if one did."""
+        self.stop()
+        while self.is_running(wait=0.1):
+            pass
+        self._pool.shutdown(cancel_futures=True)
+        if self._error:
+            raise self._error
+
+    def _open(self, job: Job) -> Stream:
+        stream = api.start_stream(job.spec, job.settings, self._pool, job.name)
+        with self._lock:
+            self._streams.add(stream)
+            if self._stopped.is_set():
+                stream.stop()
+        return stream
+
+    def _run(self, lane: list[tuple[Job, str]]) -> None:
+        waiting = deque(lane)
+        opened: deque[tuple[Job, str, Stream]] = deque()
+        try:
+            while (waiting or opened) and not self._stopped.is_set():
+                # A picture occupies one worker, so the next few are started early.
+                while waiting and (
+                    not opened or (len(opened) <= self._workers and _is_picture(opened[-1][0]))
+                ):
+                    job, name = waiting.popleft()
+                    opened.append((job, name, self._open(job)))
+                self._follow(*opened.popleft())
+        except BaseException as error:  # `close` raises it in the main thread
+            self._error = self._error or error
+            self.stop()
+        finally:
+            for _, _, stream in opened:
+                stream.close()
+
+    def _follow(self, job: Job, name: str, stream: Stream) -> None:
+        try:
+            with stream:
+                route = Route(self._router, stream.info, name, job.settings)
+                try:
+                    route.begin()
+                    pacer = Pacer(self._stopped) if self._paced and not stream.info.live else None
+                    for result in stream:
+                        if pacer:
+                            pacer.wait_for(result.time)
+                        route.write(result)
+                finally:
+                    route.end(stream.unfinished())
+        except SourceError as error:
+            if not self._stopped.is_set():
+                self._failed(job, error)
+        finally:
+            with self._lock:
+                self._streams.discard(stream)
+
+
+def _is_picture(job: Job) -> bool:
+    return PurePath(job.spec).suffix.lower() in PICTURE_SUFFIXES

@@ -1,0 +1,91 @@
+"""What a run shows in the terminal: the words as they come, progress, and the cameras' health."""
+
+import sys
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Column, Table
+from rich.text import Text
+
+from streamtext.cli.messages import console
+from streamtext.outputs.monitor import Channel, Monitor
+from streamtext.outputs.output import Output
+from streamtext.outputs.sightings import Sightings
+from streamtext.outputs.wording import printable, timecode
+from streamtext.records import FrameResult, SourceInfo, Track
+
+STATE_STYLES = {"live": "green", "ended": "dim"}
+MOST_LINES = 6  # of current words, for each camera
+
+
+class WordList(Output):
+    """Prints a line of words on standard output when a word of it first appears."""
+
+    def __init__(self, name_sources: bool) -> None:
+        self._name_sources = name_sources
+        self._sightings = Sightings()
+
+    def write(self, result: FrameResult) -> None:
+        for line in sorted({word.line for word in self._sightings.new_words(result)}):
+            when = (
+                f"{result.clock.astimezone():%H:%M:%S}" if result.clock else timecode(result.time)
+            )
+            parts = [result.source] * self._name_sources + [when] * bool(result.duration)
+            text = printable("  ".join([*parts, result.lines[line]]))
+            encoding = sys.stdout.encoding or "utf-8"
+            print(text.encode(encoding, "replace").decode(encoding), flush=True)
+
+
+class Totals(Output):
+    def __init__(self) -> None:
+        self.sources = self.frames = self.words = 0
+
+    def write(self, result: FrameResult) -> None:
+        self.frames += 1
+        self.words += len(result.ended)
+
+    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
+        self.sources += 1
+        self.words += len(unfinished)
+
+
+def _progress(channel: Channel, totals: Totals, count: int) -> RenderableType:
+    source, latest = channel.source, channel.latest
+    done = (
+        (latest.time - source.start) / source.length if source and source.length and latest else 0
+    )
+    share = min((totals.sources + (0 if channel.ended else done)) / count, 1)
+    row = Table.grid(Column(no_wrap=True, max_width=40), padding=(0, 2))
+    figures = f"{share:.0%}" + (f"  {channel.rate:.0f} fps" if channel.rate else "")
+    row.add_row(Text(printable(channel.name)), ProgressBar(1, share, width=30), figures)
+    return row
+
+
+def _cameras(channels: list[Channel]) -> RenderableType:
+    table = Table(
+        "Camera", "State", Column("Health", no_wrap=True), "Words now", box=None, pad_edge=False
+    )
+    for channel in channels:
+        lines = channel.latest.lines if channel.latest and channel.state == "live" else []
+        words = "\n".join(map(printable, lines[:MOST_LINES])) + (
+            "\n…" if lines[MOST_LINES:] else ""
+        )
+        state = Text(channel.state, STATE_STYLES.get(channel.state, "yellow"))
+        table.add_row(Text(printable(channel.name)), state, channel.health, Text(words, "bold"))
+    return table
+
+
+def status_display(monitor: Monitor, totals: Totals, count: int) -> Live:
+    """Kept below the other messages while the run lasts. `count` is the number of sources."""
+
+    def render() -> RenderableType:
+        channels = monitor.channels
+        live = [channel for channel in channels if not channel.source or channel.source.live]
+        bars = [_progress(channel, totals, count) for channel in channels if channel not in live]
+        return Group(*bars, *([_cameras(live)] if live else []))
+
+    return Live(
+        console=console, get_renderable=render, transient=True, redirect_stdout=sys.stdout.isatty()
+    )

@@ -1,0 +1,79 @@
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streamtext.cli import options
+from streamtext.errors import ModelError
+
+# In the order in which they depend on each other, with each one's default minutes.
+MODELS = {"language": 1, "map": 120, "reader": 120, "components": 6, "svm": 1, "verifier": 4}
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("model", type=click.Choice(list(MODELS)))
+@click.option(
+    "--data",
+    type=FOLDER,
+    default="data/train",
+    show_default=True,
+    help="The labelled photos, words and backgrounds.",
+)
+@click.option(
+    "--fonts",
+    type=FOLDER,
+    default="data/fonts",
+    show_default=True,
+    help="A folder of font families.",
+)
+@click.option(
+    "--work",
+    type=FOLDER,
+    help="For checkpoints and decoded photos.  [default: ~/.cache/streamtext/train]",
+)
+@click.option(
+    "--models",
+    type=FOLDER,
+    help="Where the weights are read and written.  [default: the bundled folder]",
+)
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, min_open=True),
+    help="The run's time budget.  [default: by model]",
+)
+@click.option("--fresh", is_flag=True, help="Start from random weights, not from the present ones.")
+@click.option("--seed", default=0, show_default=True, help="For the weights and the samples.")
+@click.option(
+    "--loaders",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="Processes that make batches; a GPU needs many.",
+)
+@options.device
+def train(
+    model: str,
+    data: Path,
+    fonts: Path,
+    work: Path | None,
+    models: Path | None,
+    minutes: float | None,
+    **rest: Any,
+) -> None:
+    """Rebuild one model.
+
+    An interrupted run goes on from its checkpoint when the same command is given again.
+    """
+    if not all(map(find_spec, ("torch", "sklearn", "wordfreq", "onnx", "fontTools"))):
+        raise ModelError('training needs the train extra: pip install ".[train]"')
+    from streamtext.cli.messages import say
+    from streamtext.nets.store import BUNDLED, ModelStore
+    from streamtext.train.material import Material
+    from streamtext.train.recipes import Job
+
+    material = Material(data, fonts, work or Path.home() / ".cache" / "streamtext" / "train")
+    store = ModelStore(models or BUNDLED)
+    Job(model, material, store, minutes or MODELS[model], report=say, **rest).run()
+    say(f"Wrote {model} to {store.folder}")

@@ -1,0 +1,20 @@
+"""What every detector is and gives."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from streamtext.geometry import Array
+from streamtext.read.lattice import Reading
+from streamtext.read.readers import Reader
+
+
+@dataclass(frozen=True)
+class Detection:
+    quad: Array
+    reading: Reading
+    confidence: float  # that there is a word here and that it is read right
+
+
+class Detector(Protocol):
+    def detect(self, image: Array, reader: Reader) -> list[Detection]:
+        """The words of a BGR picture, doubtful ones too. Several threads may call it at once."""

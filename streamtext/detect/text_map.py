@@ -1,0 +1,101 @@
+"""The learned text map, run at several scales and decoded into word quads."""
+
+import math
+
+import cv2
+import numpy as np
+
+from streamtext import geometry
+from streamtext.geometry import Array
+from streamtext.nets.layouts import MAP_END_REACH, MAP_HEIGHTS, MAP_MULTIPLE, MAP_STRIDE, Plane
+from streamtext.nets.runtime import Network
+
+CORE_THRESHOLD = 0.35
+SCALE_STEP = 3
+LEAST_COARSE_HEIGHT = 13  # below this, a finer scale has seen the word better
+USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for their tiny text
+MOST_ENLARGEMENT = 1.5
+MOST_PIXELS = 3840 * 2160  # larger pictures are reduced to this
+SAME_WORD_IOU = 0.6
+
+
+def scales(width: int, height: int) -> list[float]:
+    """Enough scales that text as high as the picture falls within the map's range."""
+    pixels = width * height
+    enlargement = min(max(math.sqrt(USUAL_PIXELS / pixels), 1), MOST_ENLARGEMENT)
+    found = [min(enlargement, math.sqrt(MOST_PIXELS / pixels))]
+    while min(width, height) * found[-1] > 1.3 * MAP_HEIGHTS[1]:
+        found.append(found[-1] / SCALE_STEP)
+    return found
+
+
+def find_words(network: Network, image: Array) -> tuple[Array, Array]:
+    """Quads (n, 4, 2) and their scores. Each reads within 90 degrees of left to right."""
+    size = np.array(image.shape[1::-1])
+    found = []
+    for level, scale in enumerate(scales(*size)):
+        wanted = np.maximum((size * scale).round().astype(int), 1)
+        if scale != 1:
+            shrink = cv2.INTER_AREA if scale < 1 or level else cv2.INTER_CUBIC
+            image = cv2.resize(image, tuple(wanted), interpolation=shrink)
+        right, below = -wanted % MAP_MULTIPLE
+        padded = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
+        columns, rows = -(-wanted // MAP_STRIDE)
+        quads, scores = decode(network(padded[None])[0, :, :rows, :columns])
+        heights = geometry.heights(quads)
+        keep = heights > (LEAST_COARSE_HEIGHT if level else 0)
+        # The map is surest in the middle of its range of heights.
+        ranks = scores - 0.15 * np.abs(np.log(heights / 32))
+        found.append((quads[keep] * (size / wanted), scores[keep], ranks[keep]))
+    quads, scores, ranks = map(np.concatenate, zip(*found, strict=True))
+    quads = geometry.as_quads(quads)
+    keep = geometry.suppress(geometry.ious(quads, quads) > SAME_WORD_IOU, ranks)
+    return quads[keep], scores[keep]
+
+
+def decode(planes: Array) -> tuple[Array, Array]:
+    """Each connected core is a word, whose cells vote for its line, height and ends."""
+    core = planes[Plane.SCORE] > math.log(CORE_THRESHOLD / (1 - CORE_THRESHOLD))
+    count, labels = cv2.connectedComponents(core.view(np.uint8), connectivity=4)
+    rows, columns = np.nonzero(core)
+    word = labels[rows, columns] - 1
+    cells = planes[:, rows, columns].astype(np.float64)
+    score = 1 / (1 + np.exp(-cells[Plane.SCORE]))
+
+    def mean(values: Array, weights: Array = score**3) -> Array:
+        total = np.bincount(word, weights, count - 1)
+        return np.bincount(word, values * weights, count - 1) / (total + 1e-12)
+
+    # Points and directions are complex numbers.
+    height = np.exp(cells[Plane.LOG_HEIGHT].clip(0, 6))
+    centres = (columns + 0.5 + 1j * (rows + 0.5)) * MAP_STRIDE
+    on_axis = centres + height * (cells[Plane.TO_AXIS_X] + 1j * cells[Plane.TO_AXIS_Y])
+    middle = mean(on_axis.real) + 1j * mean(on_axis.imag)
+    size = mean(height)
+    offset = on_axis - middle[word]
+    # Both the cells' opinions and the axis's own spread give twice the angle. The spread
+    # grows with the square of the length, so it decides for long words.
+    votes = cells[Plane.COS] + 1j * cells[Plane.SIN] + 3 * (offset / size[word]) ** 2
+    direction = np.exp(0.5j * np.arctan2(mean(votes.imag), mean(votes.real)))
+    local = offset / direction[word]
+    along, across = local.real, local.imag
+
+    to_end = cells[Plane.TO_END].clip(0, MAP_END_REACH) * height
+    ends = []
+    for sign in (-1, 1):
+        furthest = np.full(count - 1, -np.inf)
+        np.maximum.at(furthest, word, sign * along)
+        near = np.exp((sign * along - furthest[word]) / (0.15 * size[word]))
+        ends.append(sign * mean(sign * along + to_end, near * score))
+    start, end = ends[0], np.maximum(ends[1], ends[0] + 0.25 * size)
+
+    taper = mean(along * (height - size[word])) / (mean(along**2) + 0.5 * size**2)
+    bend = np.maximum(3.4 * np.sqrt(mean(across**2)) - 0.2 * size, 0)
+    first, last = (
+        (size + np.clip(taper * x, -size / 2, size / 2) + bend) / 2 for x in (start, end)
+    )
+    corners = np.stack(
+        [start - 1j * first, end - 1j * last, end + 1j * last, start + 1j * first], 1
+    )
+    corners = corners * direction[:, None] + middle[:, None]
+    return geometry.as_quads(np.stack([corners.real, corners.imag], -1)), mean(score, score)

@@ -1,0 +1,174 @@
+"""Quads: float32 arrays of shape (..., 4, 2), clockwise from the text's own top left.
+
+Coordinates are continuous: a picture spans 0 to its width, and pixel centres lie on halves.
+"""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+Array = np.ndarray
+
+
+def as_quads(quads: ArrayLike) -> Array:
+    return np.asarray(quads, np.float32).reshape(-1, 4, 2)
+
+
+def box(left: float, top: float, right: float, bottom: float) -> Array:
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
+
+
+def along(quads: Array) -> Array:
+    """The vector from the middle of the start of the text to the middle of its end."""
+    return (quads[..., 1, :] + quads[..., 2, :] - quads[..., 0, :] - quads[..., 3, :]) / 2
+
+
+def down(quads: Array) -> Array:
+    return (quads[..., 2, :] + quads[..., 3, :] - quads[..., 0, :] - quads[..., 1, :]) / 2
+
+
+def widths(quads: Array) -> Array:
+    vector = along(quads)
+    return np.hypot(vector[..., 0], vector[..., 1])
+
+
+def heights(quads: Array) -> Array:
+    vector = down(quads)
+    return np.hypot(vector[..., 0], vector[..., 1])
+
+
+def bounds(quads: Array) -> Array:
+    """Upright bounding boxes, (..., 4): left, top, right, bottom."""
+    return np.concatenate([quads.min(axis=-2), quads.max(axis=-2)], axis=-1)
+
+
+def portion(quad: Array, left: float, top: float, right: float, bottom: float) -> Array:
+    """A part of a quad in its own unit square. Values outside 0 to 1 reach beyond it."""
+    u = np.array([left, right, right, left], np.float32)[:, None]
+    v = np.array([top, top, bottom, bottom], np.float32)[:, None]
+    upper = quad[0] + u * (quad[1] - quad[0])
+    lower = quad[3] + u * (quad[2] - quad[3])
+    return upper + v * (lower - upper)
+
+
+def grow(quad: Array, ends: float, sides: float) -> Array:
+    """Adds margins, in text heights, at both ends and above and below."""
+    extra = ends * float(heights(quad)) / max(float(widths(quad)), 1e-3)
+    return portion(quad, -extra, -sides, 1 + extra, 1 + sides)
+
+
+def transform(points: Array, matrix: Array) -> Array:
+    """Applies a 2x3 affine or a 3x3 perspective matrix to points (..., 2)."""
+    moved = points @ matrix[:, :2].T + matrix[:, 2]
+    if len(matrix) == 3:
+        moved = moved[..., :2] / moved[..., 2:]
+    return moved.astype(np.float32)
+
+
+def cut(image: Array, quad: Array, width: int, height: int) -> Array:
+    """The quad's content as an upright picture, averaged where it shrinks."""
+    shrink = max(float(heights(quad)) / height, float(widths(quad)) / width)
+    samples = min(max(math.ceil(shrink / 1.4), 1), 4)
+    size = (width * samples, height * samples)
+    to_image = cv2.getPerspectiveTransform(box(0, 0, *size) - 0.5, quad.astype(np.float32) - 0.5)
+    patch = cv2.warpPerspective(
+        image,
+        to_image,
+        size,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    if samples == 1:
+        return patch
+    return cv2.resize(patch, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def areas(quads: Array) -> Array:
+    first, second = quads[..., 2, :] - quads[..., 0, :], quads[..., 3, :] - quads[..., 1, :]
+    return np.abs(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]) / 2
+
+
+def intersections(first: Array, second: Array) -> Array:
+    """The area that each of `first` (n, 4, 2) shares with each of `second` (m, 4, 2): (n, m)."""
+    shared = np.zeros((len(first), len(second)), np.float32)
+    a, b = bounds(first)[:, None], bounds(second)[None]
+    near = (np.minimum(a[..., 2:], b[..., 2:]) > np.maximum(a[..., :2], b[..., :2])).all(axis=-1)
+    for i, j in zip(*np.nonzero(near), strict=True):
+        shared[i, j] = cv2.intersectConvexConvex(first[i], second[j])[0]
+    return shared.clip(0, np.minimum(areas(first)[:, None], areas(second)[None]))
+
+
+def ious(first: Array, second: Array) -> Array:
+    shared = intersections(first, second)
+    return shared / np.maximum(areas(first)[:, None] + areas(second)[None] - shared, 1e-6)
+
+
+def covers(first: Array, second: Array) -> Array:
+    """The share of the smaller quad of each pair that lies in the other: (n, m)."""
+    smaller = np.minimum(areas(first)[:, None], areas(second)[None])
+    return intersections(first, second) / np.maximum(smaller, 1e-6)
+
+
+def contains(quad: Array, point: Array) -> bool:
+    return cv2.pointPolygonTest(quad, (float(point[0]), float(point[1])), False) >= 0
+
+
+def suppress(conflicts: Array, ranks: Array) -> Array:
+    """Indices kept when each item, highest rank first, removes those it conflicts with."""
+    free = np.ones(len(ranks), bool)
+    kept = []
+    for index in np.argsort(-ranks, kind="stable"):
+        if free[index]:
+            kept.append(index)
+            free &= ~conflicts[index]
+    return np.array(kept, np.int64)
+
+
+def text_lines(quads: Array, gap: float) -> list[list[int]]:
+    """Chains words into lines, each in its own reading direction.
+
+    Neighbours run the same way on one axis, in like sizes, at most `gap` text heights apart.
+    """
+    if not len(quads):
+        return []
+    centre, size, length = quads.mean(axis=1), heights(quads), widths(quads)
+    direction = along(quads) / np.maximum(length, 1e-3)[:, None]
+    # A pair is judged along the mean of its directions, trusting the longer word more.
+    axis = along(quads)[:, None] + along(quads)[None]
+    axis /= np.maximum(np.hypot(axis[..., 0], axis[..., 1]), 1e-3)[..., None]
+    offset = centre[None] - centre[:, None]
+    ahead = offset[..., 0] * axis[..., 0] + offset[..., 1] * axis[..., 1]
+    aside = np.abs(offset[..., 1] * axis[..., 0] - offset[..., 0] * axis[..., 1])
+    taller, lower = np.maximum.outer(size, size), np.minimum.outer(size, size)
+    space = ahead - np.add.outer(length, length) / 2
+    follows = (ahead > 0) & (aside < 0.5 * taller) & (taller < 2.2 * lower)
+    follows &= (space > -0.7 * taller) & (space < gap * taller)
+    follows &= np.inner(direction, direction) > 0.9
+    successor: dict[int, int] = {}
+    followers: set[int] = set()
+    pairs = np.argwhere(follows)
+    for first, second in pairs[np.argsort(space[follows], kind="stable")].tolist():
+        if first not in successor and second not in followers:
+            successor[first] = second
+            followers.add(second)
+    lines = []
+    # Words that close a ring have no first one, so they come last and start anywhere.
+    unplaced = set(range(len(quads)))
+    for index in sorted(unplaced, key=lambda i: (i in followers, i)):
+        line = []
+        while index in unplaced:
+            unplaced.remove(index)
+            line.append(index)
+            index = successor.get(index, -1)
+        if line:
+            lines.append(line)
+    return lines
+
+
+def enclose(points: Array, direction: Array) -> Array:
+    """The smallest rectangle around points (n, 2) that reads along `direction`."""
+    x, y = direction / max(math.hypot(*direction), 1e-6)
+    axes = np.array([[x, y], [-y, x]])
+    return (box(*bounds(points @ axes.T)) @ axes).astype(np.float32)

@@ -1,0 +1,28 @@
+"""The characters that the reader network knows. Class 0 is the CTC blank."""
+
+import string
+import unicodedata
+
+ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýăąćčďęěğłńňőœřśşšșťțůűźżž"
+SYMBOLS = "¡¿€£¥°«»"
+CHARACTERS = (
+    " "
+    + string.digits
+    + string.ascii_letters
+    + string.punctuation.replace("`", "")
+    + ACCENTED
+    + ACCENTED.upper()
+    + "ßıİ"
+    + SYMBOLS
+)
+BLANK = 0
+CLASSES = len(CHARACTERS) + 1
+INDEX = {character: i + 1 for i, character in enumerate(CHARACTERS)}
+
+
+def plain(character: str) -> str:
+    """A letter's unaccented capital, a digit itself, and '' for anything else."""
+    base = unicodedata.normalize("NFD", character)[0]
+    if not base.isalnum():
+        return ""
+    return base.upper() if len(base.upper()) == 1 else base

@@ -1,0 +1,72 @@
+"""What the networks take and give. Training and inference both follow this module.
+
+Pictures go in as uint8 (batch, height, width, channels); a network scales them itself.
+"""
+
+from enum import IntEnum, auto
+
+from streamtext import geometry
+from streamtext.geometry import Array
+
+MAP_STRIDE = 4
+MAP_MULTIPLE = 32  # the map's input sides are multiples of this
+MAP_HEIGHTS = (6.0, 80.0)  # the text heights, in pixels, that the map is taught to find
+MAP_END_REACH = 1.5  # distances to a word's end are capped at this many text heights
+
+
+class Plane(IntEnum):
+    """The text map's outputs for each cell. Lengths are in text heights."""
+
+    SCORE = 0  # logit of lying in a word's core
+    LOG_HEIGHT = 1  # of the text, in pixels
+    TO_AXIS_X = 2  # offset to the word's centre line
+    TO_AXIS_Y = 3
+    COS = 4  # of twice the text's angle, which makes both reading directions alike
+    SIN = 5
+    TO_END = 6  # distance to the nearer end of the word
+
+
+READER_HEIGHT = 32
+READER_STRIDE = 4
+READER_WIDTHS = (32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
+READER_MARGINS = (0.18, 0.10)  # at the ends and the sides of a tight box, in text heights
+
+COMPONENT_SIZE = 24  # a component is shown as two planes: its mask and its channel's pixels
+HOG_SIZE = 180  # Zhu 2.4: 15 cells of 12 bins
+
+
+class Evidence(IntEnum):
+    """What the verifier knows about a candidate word."""
+
+    FROM_MAP = 0  # 1 if the map proposed it, 0 if only the components did
+    MAP_SCORE = auto()  # its own, or that of the map's word that covers it
+    AGREEMENT = auto()  # the best IoU with a word of the other half
+    LETTER_PROBABILITY = auto()  # the mean over its components
+    HOG_SCORE = auto()
+    LAYERS = auto()  # log of the number of layers that hold it
+    SPLIT = auto()  # 1 if the reader cut it out of a longer candidate
+    LOG_HEIGHT = auto()
+    LOG_LENGTH = auto()  # in letters and digits
+    SINGLE = auto()  # 1 for a lone character
+    LOG_PITCH = auto()  # width of a character, in text heights
+    AT_BORDER = auto()
+    STEEPNESS = auto()
+    READER_LOGIT = auto()
+    WORD_PRIOR = auto()
+    DIGIT_SHARE = auto()
+    LONGER_RIVAL = auto()  # the reader's best confidence in an overlapping, longer text
+    SHORTER_RIVAL = auto()  # the same for other texts that are no longer
+    ECHO = auto()  # the same for the same text
+    NEIGHBOUR = auto()  # the same for a word of its size nearby
+
+
+def reader_width(aspect: float) -> int:
+    """Crops are stretched to one of a few widths, since runtimes cache kernels by shape."""
+    wanted = aspect * READER_HEIGHT
+    return next((width for width in READER_WIDTHS if width >= wanted), READER_WIDTHS[-1])
+
+
+def reader_crop(image: Array, quad: Array) -> Array:
+    """The reader's input for a quad that already has its margins."""
+    aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1e-3)
+    return geometry.cut(image, quad, reader_width(aspect), READER_HEIGHT)

@@ -1,0 +1,74 @@
+"""Chooses where the networks run."""
+
+import ctypes
+import importlib.util
+import logging
+import sys
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from streamtext.errors import ModelError
+from streamtext.geometry import Array
+from streamtext.nets.store import ModelStore
+
+Network = Callable[[Array], Array]  # one batch in, one out; any thread may call it
+Runtime = Callable[[str], Network]  # loads a network by name
+
+GPU_EXTRA = 'install the gpu extra: pip install ".[gpu]"'
+
+log = logging.getLogger(__name__)
+
+
+def driver_has_gpu() -> bool:
+    """Asks the CUDA driver, which takes milliseconds where importing torch takes seconds."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    answered = driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0
+    return answered and count.value > 0
+
+
+def _torch_obstacle() -> str | None:
+    if importlib.util.find_spec("torch") is None:
+        return f"torch is not installed; {GPU_EXTRA}"
+    import torch
+
+    return None if torch.cuda.is_available() else "this build of torch cannot use it"
+
+
+@cache
+def resolve_device(device: str) -> str:
+    """'auto', 'cpu' or 'cuda' to 'cpu' or 'cuda'."""
+    if device == "cpu":
+        return "cpu"
+    if not driver_has_gpu():
+        if device == "cuda":
+            raise ModelError("cannot use CUDA: no NVIDIA driver reports a GPU")
+        return "cpu"
+    obstacle = _torch_obstacle()
+    if obstacle and device == "cuda":
+        raise ModelError(f"cannot use CUDA: there is a GPU, but {obstacle}")
+    if obstacle:
+        log.warning("using the CPU: there is a GPU, but %s", obstacle)
+    return "cpu" if obstacle else "cuda"
+
+
+def open_runtime(store: ModelStore, device: str, workers: int) -> Runtime:
+    if resolve_device(device) == "cuda":
+        from streamtext.nets.torch_runtime import TorchNetwork
+
+        return lambda name: TorchNetwork(store, name, "cuda")
+    from streamtext.nets.openvino_runtime import OpenVinoNetwork
+
+    return lambda name: OpenVinoNetwork(store.read(f"{name}.onnx"), workers)
+
+
+def run_padded(network: Network, batch: Array) -> Array:
+    """Pads a batch to one of a few sizes, since runtimes cache kernels for each shape."""
+    step = max(1 << max(len(batch).bit_length() - 3, 0), 32)
+    padding = np.zeros((-len(batch) % step, *batch.shape[1:]), batch.dtype)
+    return network(np.concatenate([batch, padding]))[: len(batch)]

@@ -1,0 +1,72 @@
+"""JSON Lines, format 1: docs/outputs.md."""
+
+import json
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from streamtext.outputs.output import TrackOutput
+from streamtext.outputs.wording import utc
+from streamtext.records import FrameResult, SourceInfo, Track, Word
+
+FORMAT = 1
+
+
+def json_line(record: dict[str, Any]) -> bytes:
+    # A file name that is not valid text becomes a JSON escape.
+    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def word_record(word: Word) -> dict[str, Any]:
+    return {name: getattr(word, name) for name in ("track", "line", "text", "confidence", "quad")}
+
+
+class JsonLines(TrackOutput):
+    def __init__(self, path: Path | None) -> None:
+        """None is the standard output."""
+        self._file = path.open("wb") if path else sys.stdout.buffer
+        self._owned = path is not None
+        self._clocks: dict[str, dict[str, str]] = {}
+
+    def _record(self, kind: str, source: str, **fields: Any) -> None:
+        record = {"type": kind, "source": source, **fields, **self._clocks.get(source, {})}
+        self._file.write(json_line(record))
+        self._file.flush()
+
+    def begin(self, source: SourceInfo) -> None:
+        if source.live:
+            self._clocks[source.name] = {"clock": utc(datetime.now(UTC))}
+        self._record("source", source.name, format=FORMAT, live=source.live)
+
+    def write(self, result: FrameResult) -> None:
+        if result.clock:
+            self._clocks[result.source] = {"clock": utc(result.clock)}
+        self._record(
+            "frame",
+            result.source,
+            frame=result.frame,
+            time=round(result.time, 6),
+            width=result.width,
+            height=result.height,
+            words=[word_record(word) for word in result.words],
+        )
+        super().write(result)
+
+    def add_track(self, source: str, track: Track) -> None:
+        self._record(
+            "track",
+            source,
+            track=track.id,
+            text=track.text,
+            confidence=track.confidence,
+            start=round(track.start, 6),
+            end=round(track.end, 6),
+            first_frame=track.first_frame,
+            last_frame=track.last_frame,
+            quad=track.quad,
+        )
+
+    def close(self) -> None:
+        if self._owned:
+            self._file.close()

@@ -1,0 +1,99 @@
+"""The latest picture, words and health of each source, for whatever displays them."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from threading import Condition
+
+from streamtext.outputs.output import Output
+from streamtext.records import FrameResult, SourceInfo, Track
+
+SILENCE = 2.0  # seconds without a frame, after which a source is not live any more
+
+
+@dataclass(eq=False)
+class Channel:
+    name: str
+    source: SourceInfo | None = None
+    latest: FrameResult | None = None
+    ended: bool = False
+    dropped: int = 0
+    delay: float = 0.0  # seconds from the latest frame's decoding to its result
+    _arrivals: deque[float] = field(default_factory=lambda: deque(maxlen=60))
+
+    def take(self, result: FrameResult) -> None:
+        if self.latest:
+            self.dropped += result.frame - self.latest.frame - 1
+        if result.clock:
+            self.delay = (datetime.now(UTC) - result.clock).total_seconds()
+        self.latest = result
+        self._arrivals.append(time.monotonic())
+
+    @property
+    def state(self) -> str:
+        if self.ended:
+            return "ended"
+        if not self._arrivals:
+            return "connecting"
+        return "live" if time.monotonic() - self._arrivals[-1] < SILENCE else "reconnecting"
+
+    @property
+    def rate(self) -> float:
+        times = self._arrivals
+        if len(times) < 2 or self.state != "live":
+            return 0.0
+        return (len(times) - 1) / max(times[-1] - times[0], 1e-3)
+
+    @property
+    def health(self) -> str:
+        return f"{self.rate:.1f} fps · {self.delay * 1000:.0f} ms · {self.dropped} dropped"
+
+
+class Monitor(Output):
+    """Holds only the latest result, so a slow display skips frames and slows nothing."""
+
+    def __init__(self, expected: Sequence[str] = ()) -> None:
+        self._channels = {name: Channel(name) for name in expected}
+        self._changed = Condition()
+        self._version = 0
+
+    @property
+    def channels(self) -> list[Channel]:
+        with self._changed:
+            return list(self._channels.values())
+
+    @property
+    def shows_picture(self) -> bool:
+        return any(channel.source and channel.source.still for channel in self.channels)
+
+    def begin(self, source: SourceInfo) -> None:
+        with self._changed:
+            # A file gives way to the next one; a camera keeps its place.
+            kept = {
+                n: c
+                for n, c in self._channels.items()
+                if not (c.ended and c.source and not c.source.live)
+            }
+            self._channels = kept | {source.name: Channel(source.name, source)}
+
+    def write(self, result: FrameResult) -> None:
+        with self._changed:
+            self._channels[result.source].take(result)
+            self._version += 1
+            self._changed.notify_all()
+
+    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
+        self.give_up(source.name)
+
+    def give_up(self, name: str) -> None:
+        with self._changed:
+            if name in self._channels:
+                self._channels[name].ended = True
+
+    def wait(self, seen: int, timeout: float) -> int:
+        """Waits for a result later than `seen`, and returns the value to pass next time."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._version != seen, timeout)
+            return self._version

@@ -1,0 +1,34 @@
+"use strict";
+
+// Strings are appended as text nodes, so nothing that a camera reads can become markup.
+function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+function timecode(seconds) {
+  const hours = Math.floor(seconds / 3600);
+  return (hours ? `${hours}:` : "") + new Date(seconds * 1000).toISOString().slice(14, 21);
+}
+
+// Searches ignore case and accents.
+function folded(text) {
+  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
+}
+
+// One word is looked for in the word itself, and a phrase in its line.
+function matches(word, query) {
+  if (!query.includes(" ")) return folded(word.text).includes(query);
+  return folded(word.line).includes(query) && query.split(" ").some((part) => folded(word.text).includes(part));
+}
+
+function wordCard(word, when) {
+  return element(
+    "div",
+    { className: "word", title: word.line },
+    element("img", { src: word.crop, alt: "" }),
+    element("b", {}, word.text),
+    element("span", { className: "dim" }, `${when} · ${Math.round(word.confidence * 100)}%`),
+  );
+}

@@ -1,0 +1,54 @@
+"""Carries a source file's sound into an annotated video."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+import av
+from av.container import OutputContainer
+
+RATE = 48_000
+
+
+class Soundtrack:
+    """Encoded as AAC, which every browser plays, whatever the source holds."""
+
+    def __init__(self, path: str, output: OutputContainer, start: float) -> None:
+        """`start` is the source's time that becomes the output's time 0."""
+        self._input = av.open(f"file:{path}", metadata_errors="replace")
+        self._output = output
+        self._frames: Iterator[av.AudioFrame] = iter(())
+        self._stream = None
+        self._next = 0  # in samples
+        source = self._input.streams.best("audio")
+        if isinstance(source, av.AudioStream) and source.codec_context:
+            layout = "mono" if source.channels == 1 else "stereo"
+            self._stream = output.add_stream("aac", RATE, layout=layout)
+            self._resampler = av.AudioResampler("fltp", layout, RATE)
+            self._origin = (self._input.start_time or 0) / av.time_base + start
+            if start > 1:
+                self._input.seek(int((self._origin - 1) * av.time_base))
+            self._frames = self._decode(source)
+
+    def _decode(self, source: av.AudioStream) -> Iterator[av.AudioFrame]:
+        # A damaged source has been reported by the video's own decoding.
+        with suppress(av.FFmpegError):
+            for packet in self._input.demux(source):
+                with suppress(av.FFmpegError, ValueError):
+                    for frame in packet.decode():
+                        yield from self._resampler.resample(frame)
+
+    def copy_until(self, time: float) -> None:
+        while self._stream and self._next < time * RATE and (frame := next(self._frames, None)):
+            due = self._next if frame.time is None else round((frame.time - self._origin) * RATE)
+            if due >= 0 or self._next:
+                # Timestamps are rounded; only a real gap breaks the run of samples.
+                frame.pts = due if due - self._next > RATE // 50 else self._next
+                frame.time_base = Fraction(1, RATE)
+                self._next = frame.pts + frame.samples
+                self._output.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._input.close()
+        if self._stream:
+            self._output.mux(self._stream.encode(None))

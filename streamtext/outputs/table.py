@@ -1,0 +1,53 @@
+"""CSV: a row for each track."""
+
+import csv
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.outputs.output import TrackOutput
+from streamtext.outputs.wording import utc
+from streamtext.records import FrameResult, Track
+
+COLUMNS = (
+    *("source", "track", "text", "confidence", "start", "end", "first_frame", "last_frame"),
+    *("x", "y", "width", "height", "clock"),
+)
+
+
+def inert(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell  # noqa: RUF001
+
+
+class Table(TrackOutput):
+    def __init__(self, path: Path) -> None:
+        # Excel takes a file for UTF-8 only by its byte-order mark.
+        self._file = path.open("w", encoding="utf-8-sig", errors="replace", newline="")
+        # Quotes keep a semicolon in a text from starting a cell where that is the separator.
+        self._rows = csv.writer(self._file, quoting=csv.QUOTE_NONNUMERIC)
+        self._rows.writerow(COLUMNS)
+        self._epochs: dict[str, datetime] = {}  # the clock at a live source's time 0
+
+    def write(self, result: FrameResult) -> None:
+        if result.clock:
+            self._epochs[result.source] = result.clock - timedelta(seconds=result.time)
+        super().write(result)
+
+    def add_track(self, source: str, track: Track) -> None:
+        left, top, right, bottom = map(round, geometry.bounds(np.array(track.quad)).tolist())
+        epoch = self._epochs.get(source)
+        self._rows.writerow(
+            (
+                *(inert(source), track.id, inert(track.text), track.confidence),
+                *(round(track.start, 3), round(track.end, 3), track.first_frame, track.last_frame),
+                *(left, top, right - left, bottom - top),
+                utc(epoch + timedelta(seconds=track.start)) if epoch else "",
+            )
+        )
+        self._file.flush()
+
+    def close(self) -> None:
+        self._file.close()

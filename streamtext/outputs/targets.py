@@ -1,0 +1,139 @@
+"""From the names that a user gives with -o to outputs, checked before any work is done."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path, PurePath
+
+from streamtext import urls
+from streamtext.errors import OutputError
+from streamtext.outputs.broadcast import Broadcast
+from streamtext.outputs.jsonl import JsonLines
+from streamtext.outputs.output import Output
+from streamtext.outputs.pictures import AnnotatedPicture
+from streamtext.outputs.report import Report
+from streamtext.outputs.subtitles import Subtitles
+from streamtext.outputs.table import Table
+from streamtext.outputs.video import AnnotatedVideo
+from streamtext.outputs.webhook import Webhook
+from streamtext.settings import Settings
+
+STDOUT = "-"
+
+
+@dataclass(frozen=True)
+class Kind:
+    open: Callable[[str, Settings], Output]
+    shared: bool  # several sources can go into one
+    paced: bool = False  # someone watches it, so a file must go at its own speed
+
+
+def _file(output: Callable[[Path], Output], shared: bool) -> Kind:
+    return Kind(lambda path, _: output(Path(path)), shared)
+
+
+FILES = {
+    ".jsonl": _file(JsonLines, shared=True),
+    ".csv": _file(Table, shared=True),
+    ".html": _file(Report, shared=True),
+    ".mp4": _file(AnnotatedVideo, shared=False),
+    **dict.fromkeys((".png", ".jpg", ".jpeg"), _file(AnnotatedPicture, shared=False)),
+    **dict.fromkeys(
+        (".srt", ".vtt"),
+        Kind(
+            lambda path, settings: Subtitles(Path(path), choose=not settings.region), shared=False
+        ),
+    ),
+}
+URLS = {
+    **dict.fromkeys(("http", "https"), Kind(lambda url, _: Webhook(url), shared=True)),
+    **dict.fromkeys(
+        ("rtsp", "rtsps", "rtmp", "rtmps"),
+        Kind(lambda url, _: Broadcast(url), shared=False, paced=True),
+    ),
+}
+
+
+class Target:
+    """One -o, which `{name}` and `{date}` may turn into many files."""
+
+    def __init__(self, template: str) -> None:
+        self.template = template
+        self.is_file = template != STDOUT and not urls.scheme(template)
+        if template == STDOUT:
+            kind: Kind | None = Kind(lambda *_: JsonLines(None), shared=True)
+        elif self.is_file:
+            kind = FILES.get(PurePath(template).suffix.lower())
+        else:
+            kind = URLS.get(urls.scheme(template))
+        if kind is None:
+            known = ", ".join([*FILES, *(f"{scheme}://" for scheme in URLS)])
+            raise OutputError(f"{self.shown(template)}: unknown kind of output; use {known} or -")
+        if not self.is_file and template != STDOUT and urls.is_ambiguous(template):
+            raise OutputError(f"{self.shown(template)}: {urls.AMBIGUOUS}")
+        self.kind = kind
+
+    def place(self, name: str, day: date) -> str:
+        values = {"{name}": name, "{date}": day.isoformat()}
+        return re.sub(r"\{name\}|\{date\}", lambda found: values[found[0]], self.template)
+
+    def shown(self, place: str) -> str:
+        if place == STDOUT:
+            return "standard output"
+        return place if self.is_file else urls.origin(place)
+
+
+def short_names(sources: Sequence[str]) -> list[str]:
+    """A distinct `{name}` for each source, from its shown name."""
+
+    def stem(source: str) -> str:
+        if urls.scheme(source):
+            return re.sub(r"[^\w-]+", "-", source.partition("://")[2]).strip("-")
+        return PurePath(source).stem if os.path.exists(source) else re.sub(r"[\s/\\]", "-", source)
+
+    names: list[str] = []
+    taken: Counter[str] = Counter()  # in one case, as some file systems ignore it
+    for source in sources:
+        name = base = stem(source)
+        while taken[name.casefold()]:
+            taken[base.casefold()] += 1
+            name = f"{base}-{taken[base.casefold()]}"
+        taken[name.casefold()] += 1
+        names.append(name)
+    return names
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def check(
+    targets: Sequence[Target], names: Sequence[str], inputs: Sequence[str], force: bool
+) -> None:
+    """Refuses a run that would overwrite something or write one file twice."""
+    protected = set(map(_identity, inputs))
+    planned: set[str] = set()
+    for target in targets:
+        places = dict.fromkeys(target.place(name, date.today()) for name in names)
+        if len(places) < len(names) and not target.kind.shared:
+            raise OutputError(
+                f"{target.shown(target.template)}: it takes one source; put {{name}} in it for one each"
+            )
+        for place in places:
+            if (key := os.path.realpath(place) if target.is_file else place) in planned:
+                raise OutputError(f"{target.shown(place)}: named twice as an output")
+            planned.add(key)
+            if target.is_file and (identity := _identity(place)):
+                if identity in protected:
+                    raise OutputError(f"{place}: it is a source, and a source is never overwritten")
+                if os.path.isdir(place):
+                    raise OutputError(f"{place}: it is a folder")
+                if not force:
+                    raise OutputError(f"{place}: it exists; --force overwrites it")

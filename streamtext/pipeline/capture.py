@@ -1,0 +1,112 @@
+"""The capture thread: it decodes, picks key frames and hands them to the worker pool."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing
+from dataclasses import dataclass
+
+from streamtext.detect.detection import Detection
+from streamtext.pipeline.frame_queue import FrameQueue
+from streamtext.pipeline.key_frames import KeyFramePicker, Pick
+from streamtext.records import Frame, SourceInfo
+from streamtext.sources.source import Source
+
+Submit = Callable[[Frame], Future[list[Detection]]]
+
+LIVE_QUEUE = 3  # frames
+FRAMES_PER_WORKER = 12  # queued for a file, so that each worker has a key frame to take
+QUEUE_PIXELS = 15_000_000  # for each worker; large frames queue less deep
+JOIN_TIMEOUT = 1.0  # seconds
+
+
+@dataclass(frozen=True)
+class Captured:
+    frame: Frame
+    pick: Pick
+    detections: Future[list[Detection]] | None  # for a key frame
+
+
+class Capture:
+    def __init__(
+        self,
+        open_source: Callable[[threading.Event], Source],
+        picker: KeyFramePicker,
+        submit: Submit,
+        workers: int,
+    ) -> None:
+        self.queue: FrameQueue[Captured] = FrameQueue()
+        self.pending: deque[Captured] = deque()  # key frames that the tracker has not taken
+        self.error: BaseException | None = None
+        self.stopped = threading.Event()
+        self._opened = threading.Event()
+        self._info: SourceInfo | None = None
+        self._open, self._picker, self._submit, self._workers = open_source, picker, submit, workers
+        # A daemon, since nothing can interrupt FFmpeg while it waits for a silent camera.
+        self._thread = threading.Thread(target=self._run, name="streamtext-capture", daemon=True)
+        self._thread.start()
+
+    def info(self) -> SourceInfo | None:
+        """Waits until the source is open, and raises if it cannot be. None if stopped first."""
+        while not (self._opened.wait(0.1) or self.stopped.is_set()):
+            pass
+        if self._info is None and self.error and not self.stopped.is_set():
+            raise self.error
+        return self._info
+
+    def _run(self) -> None:
+        try:
+            with closing(self._open(self.stopped)) as source:
+                self._info = source.info
+                self._opened.set()
+                self._feed(source)
+        except BaseException as error:  # the consumer raises it, after the frames before it
+            self.error = error
+        finally:
+            self._opened.set()
+            self.queue.close()
+
+    def _feed(self, source: Source) -> None:
+        live = source.info.live
+        frames = ((f, False) for f in source.frames()) if live else _mark_last(source.frames())
+        for frame, last in frames:
+            if self.stopped.is_set():
+                return
+            # One key frame at a time keeps a live stream's words fresh and the cameras equal.
+            pick = self._picker.pick(frame, last, free=not (live and self.pending))
+            captured = Captured(frame, pick, self._submit(frame) if pick.key else None)
+            if pick.key:
+                self.pending.append(captured)
+            depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1) * self._workers
+            self.queue.put(captured, LIVE_QUEUE if live else depth, drop=live)
+
+    def stop(self) -> None:
+        self.stopped.set()
+        self.queue.close(discard=True)
+
+    def close(self) -> None:
+        """A thread stuck in a network read is left to end at that read's timeout."""
+        self.stop()
+        if self._thread is not threading.current_thread():
+            local = self._info is not None and self._info.path is not None
+            self._thread.join(None if local else JOIN_TIMEOUT)
+        while self.pending:
+            if future := self.pending.pop().detections:
+                future.cancel()
+
+
+def _mark_last(frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:
+    """Each frame, and whether it is the last before the end or an error."""
+    previous = None
+    try:
+        for frame in frames:
+            if previous:
+                yield previous, False
+            previous = frame
+    except Exception:
+        if previous:
+            yield previous, True
+        raise
+    if previous:
+        yield previous, True

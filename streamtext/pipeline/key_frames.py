@@ -1,0 +1,83 @@
+"""Picks the frames to detect on. The choice depends on pixels and timestamps alone."""
+
+from typing import NamedTuple
+
+import cv2
+
+from streamtext.geometry import Array
+from streamtext.pipeline.area import Area
+from streamtext.records import Frame
+
+CHANGE_PIXELS = 600_000  # the resolution at which change is looked for
+CHANGE_LEVELS = 18
+CHANGE_BLOCK = 8  # pixels a side
+CHANGE_SHARE = 0.07  # of a block; more than noise, less than the smallest letter
+SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
+LONGEST_GAP = 3.0  # and this far while it does not
+CUT_CORRELATION = 0.55
+CUT_LEVELS = 12
+CUT_SURGE = 2.0  # a cut differs this many times more than the frames before it did
+CUT_GAP = 0.1  # seconds; a strobe does not make every frame a key frame
+
+
+class Pick(NamedTuple):
+    key: bool
+    shot: int  # goes up at each cut
+    still: bool  # nothing has changed since the last key frame
+
+
+class KeyFramePicker:
+    def __init__(self, area: Area) -> None:
+        self._area = area
+        self._key: Frame | None = None
+        self._previous: Frame | None = None
+        self._shot = 0
+        self._motion = 0.0
+        self._changed = False
+
+    def pick(self, frame: Frame, last: bool = False, free: bool = True) -> Pick:
+        """`free` says whether a worker can take the frame; if not, a later one is picked."""
+        previous, self._previous = self._previous, frame
+        if previous and (previous.size != frame.size or self._is_cut(previous, frame)):
+            self._shot += 1
+            if self._key and (
+                frame.time - self._key.time >= CUT_GAP or previous.size != frame.size
+            ):
+                self._key = None
+        if self._key is None:
+            self._changed = due = True
+        else:
+            self._changed = self._changed or self._differs(self._key, frame)
+            gap = SHORTEST_TEXT if self._changed else LONGEST_GAP
+            next_gap = frame.time + frame.duration - self._key.time
+            due = next_gap > gap + 0.005 or (last and self._changed)
+        pick = Pick(due and free, self._shot, not self._changed)
+        if pick.key:
+            self._key, self._changed = frame, False
+        return pick
+
+    def _differs(self, key: Frame, frame: Frame) -> bool:
+        level = frame.level_within(CHANGE_PIXELS)
+        difference = cv2.absdiff(key.greys[level], frame.greys[level])
+        changed = cv2.threshold(difference, CHANGE_LEVELS, 255, cv2.THRESH_BINARY)[1]
+        if (mask := self._area.mask(frame.size, changed.shape)) is not None:
+            changed = cv2.min(changed, mask)
+        if not cv2.hasNonZero(changed):
+            return False
+        return cv2.minMaxLoc(cv2.blur(changed, (CHANGE_BLOCK,) * 2))[1] > 255 * CHANGE_SHARE
+
+    def _is_cut(self, previous: Frame, frame: Frame) -> bool:
+        before, after = previous.greys[-1], frame.greys[-1]
+        usual, self._motion = self._motion, cv2.norm(before, after, cv2.NORM_L1) / after.size
+        if self._motion < max(CUT_LEVELS, CUT_SURGE * usual):
+            return False
+        return _correlation(before, after) < CUT_CORRELATION
+
+
+def _correlation(before: Array, after: Array) -> float:
+    """The best over small shifts, so that a jolt of the camera is no cut."""
+    rows, columns = (side // 10 for side in after.shape)
+    middle = after[rows : len(after) - rows, columns : after.shape[1] - columns]
+    if middle.std() < 1:  # OpenCV takes a flat template to match everything
+        return 0.0
+    return float(cv2.matchTemplate(before, middle, cv2.TM_CCOEFF_NORMED).max())

@@ -1,0 +1,137 @@
+"""A source's results, in order: the consumer's end of the pipeline."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from types import TracebackType
+from typing import Self
+
+from streamtext.errors import SourceError
+from streamtext.pipeline.capture import Capture, Captured
+from streamtext.pipeline.layout import arrange
+from streamtext.records import Frame, FrameResult, SourceInfo, Track
+from streamtext.settings import Settings
+from streamtext.track.ledger import Ledger
+from streamtext.track.tracker import Tracked, Tracker
+
+LOOK_AHEAD = 1.5  # seconds of a file that the tracker sees before it gives a frame out
+LOOK_AHEAD_PIXELS = 60_000_000  # less for large frames, to bound memory
+LEAST_LOOK_AHEAD = 10  # frames
+
+
+class Stream:
+    """Iterate over it once for a `FrameResult` a frame. `with` closes it however that ends."""
+
+    def __init__(
+        self,
+        capture: Capture,
+        settings: Settings,
+        release: Callable[[], None],
+        name: str | None = None,
+    ) -> None:
+        """`release` is called on closing. `name` replaces the source's own."""
+        self._capture, self._settings, self._name = capture, settings, name
+        self._ledger = Ledger()
+        self._close = weakref.finalize(self, _shut_down, capture, release)
+
+    @property
+    def info(self) -> SourceInfo:
+        """Waits until the source is open, and raises if it cannot be opened."""
+        try:
+            info = self._capture.info()
+            if info is None:
+                raise SourceError("the stream was stopped before its source opened")
+        except BaseException:
+            self.close()
+            raise
+        return replace(info, name=self._name) if self._name else info
+
+    @property
+    def dropped(self) -> int:
+        """How many live frames were skipped because the consumer fell behind."""
+        return self._capture.queue.dropped
+
+    def stop(self) -> None:
+        """Makes the iteration end soon. Any thread may call it."""
+        self._capture.stop()
+
+    def close(self) -> None:
+        """Stops the threads and closes the source."""
+        self._close()
+
+    def unfinished(self) -> tuple[Track, ...]:
+        """Ends and returns the tracks that were still open when the iteration stopped."""
+        return self._ledger.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[FrameResult]:
+        capture = self._capture
+        try:
+            info = self.info
+            for tracked, last in self._follow_live() if info.live else self._follow_file(info):
+                if capture.stopped.is_set():
+                    return
+                yield self._result(info, tracked, last)
+            if capture.error and not capture.stopped.is_set():
+                raise capture.error
+        finally:
+            self.close()
+
+    def _follow_file(self, info: SourceInfo) -> Iterator[tuple[Tracked, bool]]:
+        """Waits for each key frame's words, so that timing cannot change the result."""
+        tracker = Tracker(self._settings.min_confidence)
+        while captured := self._capture.queue.get():
+            tracker.advance(captured.frame, captured.pick.shot, captured.pick.still)
+            if captured.detections and (taken := self._take_pending()):
+                tracker.observe(taken.detections.result())  # type: ignore[union-attr]
+            for tracked in tracker.release(keep=_look_ahead(info, captured.frame)):
+                yield tracked, False
+        rest = list(tracker.release(keep=0))
+        yield from ((tracked, tracked is rest[-1]) for tracked in rest)
+
+    def _follow_live(self) -> Iterator[tuple[Tracked, bool]]:
+        """Never waits: a key frame's words join in when they are ready."""
+        tracker = Tracker(self._settings.min_confidence)
+        pending = self._capture.pending
+        while captured := self._capture.queue.get():
+            tracker.advance(captured.frame, captured.pick.shot, captured.pick.still)
+            key = next(iter(pending.copy()), None)
+            ready = key and key.detections and key.detections.done()
+            if key and ready and key.frame.index <= captured.frame.index and self._take_pending():
+                tracker.observe(key.detections.result(), key.frame, key.pick.shot)  # type: ignore[union-attr]
+            for tracked in tracker.release(keep=0):
+                yield tracked, False
+
+    def _take_pending(self) -> Captured | None:
+        try:
+            return self._capture.pending.popleft()
+        except IndexError:  # another thread has closed the stream
+            return None
+
+    def _result(self, info: SourceInfo, tracked: Tracked, last: bool) -> FrameResult:
+        frame = tracked.frame
+        words = arrange(tracked.words, self._settings.match)
+        ended = self._ledger.enter(frame, words, tracked.open_ids)
+        ended += self.unfinished() if last else ()
+        place = (info.name, frame.index, frame.time, frame.duration, *frame.size)
+        return FrameResult(*place, words, ended, frame.clock, last, frame.render)
+
+
+def _look_ahead(info: SourceInfo, frame: Frame) -> int:
+    affordable = LOOK_AHEAD_PIXELS // frame.greys[0].size
+    return max(min(round(LOOK_AHEAD * (info.rate or 1)), affordable), LEAST_LOOK_AHEAD)
+
+
+def _shut_down(capture: Capture, release: Callable[[], None]) -> None:
+    capture.close()
+    release()

@@ -1,0 +1,75 @@
+"""Letter-pair costs and word frequencies: a soft prior over readings."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import safetensors.numpy
+
+from streamtext.geometry import Array
+from streamtext.nets.alphabet import plain
+from streamtext.read.lattice import letters_of
+
+PAIR_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # rows 1 to 26 of the pair table; 0 is a boundary
+PAIR_WEIGHT = 0.2
+CASE_CHANGE_COST = 1.0  # for a capital after a small letter
+# A known word gains at most MOST_PRIOR nats, so it cannot displace a reading that is some
+# 20 times likelier: a clearly written code, number or name stays as written.
+KNOWN_PRIOR = 1.0
+PRIOR_PER_ZIPF = 0.4
+MOST_PRIOR = 3.0
+NUMBER_PRIOR = 1.5  # a number is as ordinary as a word, and must not lose to one by default
+LISTED_PRIOR = 5.0  # for the user's own words
+SHORTEST_SUGGESTION = 4  # letters
+
+
+def word_hash(letters: str) -> int:
+    return zlib.crc32(letters.encode())
+
+
+def _with_one_dropped(letters: str) -> list[str]:
+    return [letters[:k] + letters[k + 1 :] for k in range(len(letters) + 1)]
+
+
+class Language:
+    def __init__(self, tables: bytes, vocabulary: Sequence[str] = ()) -> None:
+        self._listed = {letters_of(word): word for word in vocabulary if letters_of(word)}
+        self._near: dict[str, list[str]] = {}
+        for letters in self._listed:
+            if len(letters) >= SHORTEST_SUGGESTION:
+                for variant in _with_one_dropped(letters):
+                    self._near.setdefault(variant, []).append(letters)
+        arrays = safetensors.numpy.load(tables)
+        self._hashes, self._zipfs = arrays["hashes"], arrays["zipfs"] / 10
+        self._surprise = arrays["pair_surprise"]
+
+    def prior(self, letters: str) -> float:
+        """In nats, relative to an unknown string."""
+        if letters in self._listed:
+            return LISTED_PRIOR
+        if letters.isdigit():
+            return NUMBER_PRIOR
+        code = np.uint32(word_hash(letters))
+        at = min(int(self._hashes.searchsorted(code)), len(self._hashes) - 1)
+        if self._hashes[at] != code:
+            return 0.0
+        # Nearly every string of two or three letters is some word, which tells little.
+        telling = min(len(letters) / 4, 1)
+        return min(KNOWN_PRIOR + PRIOR_PER_ZIPF * float(self._zipfs[at]), MOST_PRIOR) * telling
+
+    def suggestions(self, text: str) -> list[str]:
+        """The user's words within about one edit of a text, in that text's letter case."""
+        variants = _with_one_dropped(letters_of(text)) if self._near else []
+        found = sorted({letters for variant in variants for letters in self._near.get(variant, ())})
+        case = str.upper if text.isupper() else str.lower if text.islower() else str.capitalize
+        return [case(self._listed[letters]) for letters in found]
+
+    def pair_costs(self, characters: Sequence[str]) -> Array:
+        """The word graph's costs for an alphabet. Pairs that are not two letters are free."""
+        rows = np.array([0, *(PAIR_LETTERS.find(plain(c) or "?") + 1 for c in characters)])
+        known = rows > 0
+        known[0] = True
+        costs = PAIR_WEIGHT * self._surprise[np.ix_(rows, rows)] * np.outer(known, known)
+        small = [False, *(character.islower() for character in characters)]
+        capital = [False, *(character.isupper() for character in characters)]
+        return (costs + CASE_CHANGE_COST * np.outer(small, capital)).astype(np.float64)

@@ -1,0 +1,78 @@
+"""A crop's character lattice, and the readings that it supports."""
+
+import math
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from numba import njit
+
+from streamtext.geometry import Array
+from streamtext.nets.alphabet import plain
+
+TINY = 1e-30
+
+
+@lru_cache(maxsize=4096)
+def letters_of(text: str) -> str:
+    """A text without case, accents and punctuation: what its views must agree on."""
+    return "".join(map(plain, text))
+
+
+@njit(nogil=True, cache=True)
+def _ctc_probability(lattice: Array, codes: Array) -> float:
+    """The sum over all alignments of `codes` with the lattice's steps."""
+    blank = np.zeros(len(codes) + 1)  # [i]: i letters are out, and the last step was a blank
+    letter = np.zeros(len(codes) + 1)  # [i]: the last step was letter i
+    blank[0] = 1.0
+    for step in lattice:
+        for i in range(len(codes), 0, -1):
+            before = blank[i - 1] + (letter[i - 1] if i > 1 and codes[i - 1] != codes[i - 2] else 0)
+            blank[i] = (blank[i] + letter[i]) * step[0]
+            letter[i] = (letter[i] + before) * step[codes[i - 1]]
+        blank[0] *= step[0]
+    return blank[-1] + letter[-1]
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """For each step along a word, the probability of a blank (column 0) and of each letter."""
+
+    probabilities: Array  # (steps, 1 + len(letters))
+    letters: str
+
+    def probability(self, letters: str) -> float:
+        codes = np.array([self.letters.find(letter) + 1 for letter in letters], np.int64)
+        return _ctc_probability(self.probabilities, codes) if codes.all() else 0.0
+
+
+@dataclass(frozen=True)
+class Option:
+    """One way to read a word."""
+
+    text: str
+    prior: float  # the language's preference for it, in nats
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reader made of one view of one word."""
+
+    lattice: Lattice
+    options: dict[str, Option]  # by their letters, the best first
+    confidence: float  # that the best option's letters and digits are right
+    span: tuple[float, float] = (0.0, 1.0)  # the share of the quad's length that it takes up
+    _scores: dict[str, float] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def letters(self) -> str:
+        return next(iter(self.options))
+
+    @property
+    def text(self) -> str:
+        return self.options[self.letters].text
+
+    def log_probability(self, letters: str) -> float:
+        if letters not in self._scores:
+            self._scores[letters] = math.log(self.lattice.probability(letters) + TINY)
+        return self._scores[letters]

@@ -1,0 +1,98 @@
+"""The records that pass between the stages and out to the user."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from fractions import Fraction
+
+from streamtext.geometry import Array
+
+Point = tuple[float, float]
+Quad = tuple[Point, Point, Point, Point]  # displayed pixels, clockwise from the text's top left
+
+
+def to_quad(corners: Array) -> Quad:
+    a, b, c, d = ((round(x, 1), round(y, 1)) for x, y in corners.tolist())
+    return a, b, c, d
+
+
+@dataclass(frozen=True)
+class SourceInfo:
+    name: str  # safe to show: a URL has its secrets removed
+    live: bool = False
+    still: bool = False  # a single picture
+    start: float = 0.0  # seconds; the time from which it is read
+    length: float | None = None  # seconds from there to the end, if it has one
+    rate: Fraction | None = None  # frames a second, on average
+    path: str | None = None  # of a local file
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A picture as a player shows it."""
+
+    index: int
+    time: float  # seconds from the start
+    duration: float
+    greys: tuple[Array, ...]  # at full size, then halved again and again
+    render: Callable[[], Array] = field(repr=False)  # gives it in BGR
+    clock: datetime | None = None  # when a live frame arrived
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.greys[0].shape[1], self.greys[0].shape[0]
+
+    def level_within(self, pixels: int) -> int:
+        """The first of `greys` that has at most this many pixels."""
+        small = (i for i, grey in enumerate(self.greys) if grey.size <= pixels)
+        return next(small, len(self.greys) - 1)
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    confidence: float
+    quad: Quad
+    line: int = 0  # counted from 0 in reading order, within its frame
+    track: int | None = None  # counted from 1 within its source
+
+
+@dataclass(frozen=True)
+class Track:
+    """A word's whole stay in the picture."""
+
+    id: int
+    text: str
+    confidence: float
+    start: float
+    end: float  # the time of the first frame without it
+    first_frame: int
+    last_frame: int
+    quad: Quad  # in its best view
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    source: str
+    frame: int
+    time: float
+    duration: float
+    width: int
+    height: int
+    words: tuple[Word, ...]  # in reading order
+    ended: tuple[Track, ...]  # the tracks that are now over
+    clock: datetime | None  # when a live frame arrived, in UTC
+    last: bool  # a source with an end gives no frame after this one
+    _render: Callable[[], Array] = field(repr=False, compare=False)
+
+    @property
+    def image(self) -> Array:
+        """The frame in BGR. Colour is converted the first time that this is asked for."""
+        return self._render()
+
+    @property
+    def lines(self) -> list[str]:
+        texts: dict[int, list[str]] = {}
+        for word in self.words:
+            texts.setdefault(word.line, []).append(word.text)
+        return [" ".join(line) for line in texts.values()]

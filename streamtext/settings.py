@@ -1,0 +1,169 @@
+"""Everything that a user can choose, with its default."""
+
+import math
+import operator
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from streamtext.errors import SettingsError
+
+DETECTORS = ("guided",)
+READERS = ("ctc",)
+DEVICES = ("auto", "cpu", "cuda")
+MOST_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
+
+WEB_HOST = "127.0.0.1"
+WEB_PORT = 8420
+
+Box = tuple[float, float, float, float]  # x, y, width, height: fractions if none is above 1
+
+
+@cache
+def usable_cpus() -> int:
+    """The CPUs that this process may use, which in a container are fewer than the host's."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(count or 1, math.ceil(int(quota) / int(period)))
+    except (OSError, ValueError):  # no cgroup, or a quota of "max"
+        return count or 1
+
+
+def _box(value: str | Sequence[float]) -> Box:
+    try:
+        x, y, width, height = map(float, value.split(",") if isinstance(value, str) else value)
+    except (TypeError, ValueError):
+        raise SettingsError(f"a region is four numbers, X,Y,W,H, not {value!r}") from None
+    if not (min(x, y) >= 0 and min(width, height) > 0 and math.isfinite(x + y + width + height)):
+        raise SettingsError(f"region {value!r} needs X and Y of 0 or more, and W and H above 0")
+    return x, y, width, height
+
+
+def _boxes(value: Any) -> tuple[Box, ...]:
+    """One box, or several."""
+    single = isinstance(value, str) or (len(value) > 0 and isinstance(value[0], Real))
+    return tuple(map(_box, [value] if single else value))
+
+
+def seconds(value: str | float) -> float:
+    """A time given as seconds, MM:SS or HH:MM:SS, with any decimals."""
+    text = value.strip() if isinstance(value, str) else f"{value:f}"
+    found = re.fullmatch(r"(?:(?:(\d{1,6}):)?(\d{1,6}):)?(\d{1,9}(?:\.\d*)?|\.\d+)", text)
+    if not found:
+        raise SettingsError(f"a time is seconds, MM:SS or HH:MM:SS, not {value!r}")
+    hours, minutes, rest = (float(part or 0) for part in found.groups())
+    return 3600 * hours + 60 * minutes + rest
+
+
+def _size(value: str | Sequence[int]) -> tuple[int, int]:
+    try:
+        width, height = map(int, value.lower().split("x") if isinstance(value, str) else value)
+    except (TypeError, ValueError):
+        width = height = 0
+    if min(width, height) < 1:
+        raise SettingsError(f"a size is WIDTHxHEIGHT, such as 1280x720, not {value!r}")
+    return width, height
+
+
+def _word_list(value: Any) -> tuple[str, ...]:
+    """A file of words, or the words themselves."""
+    if not isinstance(value, str | os.PathLike):
+        return tuple(word for entry in value for word in entry.split())
+    try:
+        text = Path(value).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"{value}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:  # also UTF-16 without a byte-order mark
+        raise SettingsError(f"{value}: not UTF-8 text; save it as UTF-8")
+    return tuple(re.findall(r"[^\s,;]+", unicodedata.normalize("NFC", text)))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/python.md describes each field. Build it with `of`, which takes users' forms."""
+
+    detector: str = DETECTORS[0]
+    reader: str = READERS[0]
+    device: str = DEVICES[0]
+    workers: int | None = None  # None: one for each CPU, up to MOST_DEFAULT_WORKERS
+    models: Path | None = None  # None: the bundled weights
+
+    min_confidence: float = 0.45
+    region: tuple[Box, ...] = ()
+    exclude: tuple[Box, ...] = ()
+    chars: str | None = None
+    words: tuple[str, ...] = ()
+    match: str | None = None
+    start: float = 0.0
+    end: float | None = None
+
+    size: tuple[int, int] | None = None  # asked of a camera
+    rate: float | None = None
+    realtime: bool = False
+    wait: bool = False
+
+    @classmethod
+    def of(cls, **given: Any) -> "Settings":
+        """A value of None leaves the default."""
+        if unknown := given.keys() - {field.name for field in fields(cls)}:
+            raise SettingsError(f"unknown setting {min(unknown)!r}")
+        values = {}
+        for name, value in given.items():
+            if value is not None:
+                try:
+                    values[name] = _PARSERS[name](value)
+                except SettingsError:
+                    raise
+                except (TypeError, ValueError, AttributeError):
+                    raise SettingsError(f"{name} cannot be {value!r}") from None
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        for name, choices in (("detector", DETECTORS), ("reader", READERS), ("device", DEVICES)):
+            value = getattr(self, name)
+            if value not in choices and not (value.startswith("ppocr:") and "ppocr" in choices):
+                raise SettingsError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+        if self.workers is not None and self.workers < 1:
+            raise SettingsError(f"workers must be 1 or more, not {self.workers}")
+        if not 0 <= self.min_confidence <= 1:
+            raise SettingsError(f"the confidence must be from 0 to 1, not {self.min_confidence}")
+        if self.end is not None and self.end <= self.start:
+            raise SettingsError(f"the end, {self.end:g} s, is not after the start")
+        if self.rate is not None and not 0 < self.rate <= 1000:
+            raise SettingsError(f"the rate must be above 0 and at most 1000, not {self.rate:g}")
+        try:
+            re.compile(self.match or "")
+        except re.error as error:
+            raise SettingsError(f"{self.match!r} is not a regular expression: {error}") from None
+
+    @property
+    def worker_count(self) -> int:
+        return self.workers or min(usable_cpus(), MOST_DEFAULT_WORKERS)
+
+
+def _flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError
+    return value
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("detector", "reader", "device", "chars", "match"), str),
+    **dict.fromkeys(("region", "exclude"), _boxes),
+    **dict.fromkeys(("start", "end"), seconds),
+    **dict.fromkeys(("min_confidence", "rate"), float),
+    **dict.fromkeys(("realtime", "wait"), _flag),
+    "workers": operator.index,
+    "models": Path,
+    "words": _word_list,
+    "size": _size,
+}

@@ -1,0 +1,133 @@
+"""From what a user names to an open source."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from threading import Event
+
+from streamtext import urls
+from streamtext.errors import SourceError
+from streamtext.settings import Settings
+from streamtext.sources import devices, pictures
+from streamtext.sources.container import Address, Container
+from streamtext.sources.live import LiveSource, RealTime, keep_trying
+from streamtext.sources.recording import Recording
+from streamtext.sources.source import Source
+
+SourceSpec = str | int | os.PathLike[str] | Iterable[pictures.Picture]
+
+SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
+PICTURE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif"),
+}
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg"),
+    *(".mpeg", ".wmv", ".3gp", ".ogv", ".gif", ".mxf", ".vob"),
+}
+# A short probe, or a live stream would start with seconds of backlog.
+LIVE_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+
+log = logging.getLogger(__name__)
+
+
+def _camera_number(spec: str) -> int | None:
+    found = re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", spec)
+    return int(found[1]) if found else None
+
+
+def is_file(spec: str) -> bool:
+    return not (urls.scheme(spec) or spec == "screen" or _camera_number(spec) is not None)
+
+
+def display_name(spec: str) -> str:
+    if urls.scheme(spec):
+        return urls.redacted(spec)
+    number = _camera_number(spec)
+    if number is not None:
+        return f"camera {number}"
+    # A URL typed without its scheme still holds a password.
+    return spec if os.path.lexists(spec) else re.sub(r"^[^/\\:]+:(?![/\\]).*@", "", spec)
+
+
+def media_in(folder: Path) -> list[Path]:
+    """The pictures and videos in and below a folder, in natural order, but for hidden ones."""
+
+    def natural(path: Path) -> list[str | int]:
+        parts = re.split(r"([0-9]+)", str(path).casefold())
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+    return sorted(
+        (
+            path
+            for path in folder.rglob("*")
+            if path.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES
+            and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+            and not path.is_dir()
+        ),
+        key=natural,
+    )
+
+
+def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
+    """Opening may block for seconds. Once `stop` is set, the source's frames come to an end."""
+    if not isinstance(spec, str | int | os.PathLike):
+        return pictures.SequenceSource(spec, settings.rate)
+    text = str(spec) if isinstance(spec, int) else os.fspath(spec)
+    if isinstance(spec, os.PathLike) or is_file(text):
+        return _open_file(text, settings, stop)
+    address = None
+    if (number := _camera_number(text)) is not None:
+        connect: Callable[[], Container] = partial(devices.open_camera, number, settings)
+    elif text == "screen":
+        connect = partial(devices.open_screen, settings)
+    else:
+        address = _url_address(text)
+        connect = partial(Container, address)
+    container = _connect(connect, settings, stop)
+    if address and container.duration:
+        return _recording(container, address, settings, stop)
+    return LiveSource(container, connect, settings, stop)
+
+
+def _url_address(url: str) -> Address:
+    name, scheme = urls.redacted(url), urls.scheme(url)
+    if scheme not in SCHEMES:
+        raise SourceError(f"{name}: unknown kind of URL; use {', '.join(SCHEMES)}")
+    if urls.is_ambiguous(url):
+        raise SourceError(f"{name}: {urls.AMBIGUOUS}")
+    return Address(name, urls.encoded(url), options=LIVE_OPTIONS)
+
+
+def _connect(connect: Callable[[], Container], settings: Settings, stop: Event) -> Container:
+    try:
+        return connect()
+    except SourceError as error:
+        if settings.wait:
+            log.warning("%s; waiting for it", error)
+            if container := keep_trying(connect, stop):
+                return container
+        raise
+
+
+def _open_file(path: str, settings: Settings, stop: Event) -> Source:
+    if (name := display_name(path)) != path and not os.path.lexists(path) and "@" in path:
+        raise SourceError(f"{name}: no such file; a URL starts with its scheme, such as rtsp://")
+    pictures.check_readable(path)
+    if still := pictures.open_still(path):
+        still.close()
+        return pictures.StillSource(path)
+    # The prefix keeps FFmpeg from taking a name with a colon for a protocol.
+    address = Address(path, f"file:{path}", local=True)
+    return _recording(Container(address), address, settings, stop)
+
+
+def _recording(container: Container, address: Address, settings: Settings, stop: Event) -> Source:
+    with ExitStack() as on_error:
+        on_error.callback(container.close)
+        recording = Recording(container, address, settings, stop)
+        on_error.pop_all()
+    return RealTime(recording, stop) if settings.realtime else recording

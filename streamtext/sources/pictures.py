@@ -1,0 +1,144 @@
+"""Still pictures, from files or from memory, and sequences of them."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from streamtext.errors import SourceError
+from streamtext.geometry import Array
+from streamtext.records import Frame, SourceInfo
+from streamtext.sources.source import MOST_PIXELS, check_size, make_frame
+
+Picture = str | os.PathLike[str] | Array | Image.Image
+
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
+ANIMATED = {"GIF", "PNG"}  # FFmpeg plays these when they have several frames
+DEFAULT_RATE = 30.0
+
+pillow_heif.register_heif_opener()
+# `check_size` refuses whatever Pillow would warn of.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, module="PIL")
+
+
+def check_readable(path: str) -> None:
+    try:
+        if not Path(path).is_fifo():  # looking would use up a pipe's first bytes
+            with open(path, "rb") as file:
+                if not file.read(1):
+                    raise SourceError(f"{path}: the file is empty")
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}") from None
+
+
+def open_still(path: str) -> Image.Image | None:
+    """The file as a picture that is not decoded yet, or None if it is something else."""
+    if Path(path).is_fifo():
+        return None
+    try:
+        image = Image.open(path, formats=FORMATS)
+    except UnidentifiedImageError:
+        return None
+    except Image.DecompressionBombError:
+        raise SourceError(f"{path}: past the limit of {MOST_PIXELS // 10**6} megapixels") from None
+    except (OSError, ValueError, EOFError) as error:
+        raise SourceError(f"{path}: damaged picture ({error})") from None
+    if image.format in ANIMATED and getattr(image, "is_animated", False):
+        image.close()
+        return None
+    return image
+
+
+def _flattened(bgra: Array) -> Array:
+    """On white, or on black if what is opaque is light, so that the content stays visible."""
+    alpha = bgra[..., 3].astype(np.float32) / 255
+    colours = np.ascontiguousarray(bgra[..., :3])
+    light = np.mean(cv2.mean(colours, cv2.compare(alpha, 0.5, cv2.CMP_GT))[:3]) > 160  # type: ignore[call-overload]
+    return cv2.blendLinear(colours, np.full_like(colours, 0 if light else 255), alpha, 1 - alpha)
+
+
+def _from_pil(image: Image.Image, name: str) -> Array:
+    check_size(name, *image.size)
+    try:
+        image = ImageOps.exif_transpose(image)
+    except (OSError, ValueError, EOFError, SyntaxError, RuntimeError) as error:
+        raise SourceError(f"{name}: damaged picture ({' '.join(str(error).split())})") from None
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits
+        deep = np.asarray(image, np.float32)
+        grey = cv2.normalize(deep, deep.copy(), 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+    if image.has_transparency_data:
+        return _flattened(cv2.cvtColor(np.asarray(image.convert("RGBA")), cv2.COLOR_RGBA2BGRA))
+    return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
+
+
+def _from_array(array: Array) -> Array:
+    if (
+        array.dtype != np.uint8
+        or array.ndim < 2
+        or not array.size
+        or array.shape[2:] not in [(), (1,), (3,), (4,)]
+    ):
+        raise SourceError(
+            f"a picture is a uint8 array in grey, BGR or BGRA, not {array.dtype} {array.shape}"
+        )
+    check_size("array", array.shape[1], array.shape[0])
+    if array.shape[2:] == (4,):
+        return _flattened(array)
+    return array.copy() if array.shape[2:] == (3,) else cv2.cvtColor(array, cv2.COLOR_GRAY2BGR)
+
+
+def load_picture(picture: Picture) -> Array:
+    """A new BGR array of the picture as a viewer shows it."""
+    if isinstance(picture, np.ndarray):
+        return _from_array(picture)
+    if isinstance(picture, Image.Image):
+        return _from_pil(picture, "picture")
+    if not isinstance(picture, str | os.PathLike):
+        raise SourceError(f"a picture is a path, an array or a PIL image, not {type(picture)}")
+    path = os.fspath(picture)
+    check_readable(path)
+    image = open_still(path)
+    if image is None:
+        raise SourceError(f"{path}: not a still picture")
+    with image:
+        return _from_pil(image, path)
+
+
+def picture_frame(bgr: Array, index: int = 0, duration: float = 0.0) -> Frame:
+    grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
+    return make_frame(index, index * duration, duration, grey, lambda: bgr)
+
+
+class StillSource:
+    def __init__(self, path: str) -> None:
+        self._frame = picture_frame(load_picture(path))
+        self.info = SourceInfo(path, still=True, path=path)
+
+    def frames(self) -> Iterator[Frame]:
+        yield self._frame
+
+    def close(self) -> None:
+        """The file was closed once it was decoded."""
+
+
+class SequenceSource:
+    """Frames that the calling program already has."""
+
+    def __init__(self, pictures: Iterable[Picture], rate: float | None) -> None:
+        self._pictures = pictures
+        self._rate = rate or DEFAULT_RATE
+        self.info = SourceInfo("frames", rate=Fraction(self._rate).limit_denominator(1001))
+
+    def frames(self) -> Iterator[Frame]:
+        for index, picture in enumerate(self._pictures):
+            yield picture_frame(load_picture(picture), index, 1 / self._rate)
+
+    def close(self) -> None:
+        """The pictures are the caller's."""

@@ -1,0 +1,45 @@
+"""What every source is and gives."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Protocol
+
+import cv2
+
+from streamtext.errors import SourceError
+from streamtext.geometry import Array
+from streamtext.records import Frame, SourceInfo
+
+MOST_PIXELS = 8192 * 8192
+LONGEST_SIDE = 32_000  # OpenCV's warps take coordinates as 16-bit integers
+SMALLEST_LEVEL = 4096  # pixels
+
+
+class Source(Protocol):
+    info: SourceInfo
+
+    def frames(self) -> Iterator[Frame]: ...
+
+    def close(self) -> None: ...
+
+
+def check_size(name: str, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS or max(width, height) > LONGEST_SIDE:
+        raise SourceError(
+            f"{name}: {width}x{height} is past the limit of "
+            f"{MOST_PIXELS // 10**6} megapixels and {LONGEST_SIDE} pixels a side"
+        )
+
+
+def make_frame(
+    index: int,
+    time: float,
+    duration: float,
+    grey: Array,
+    render: Callable[[], Array],
+    clock: datetime | None = None,
+) -> Frame:
+    greys = [grey]
+    while greys[-1].size > SMALLEST_LEVEL:
+        greys.append(cv2.pyrDown(greys[-1]))
+    return Frame(index, time, duration, tuple(greys), render, clock)

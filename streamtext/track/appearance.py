@@ -1,0 +1,172 @@
+"""A word's look on a key frame, and the search for it on other frames."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from streamtext import geometry
+from streamtext.geometry import Array
+from streamtext.records import Frame
+
+ROWS = 16  # samples over the word's height
+MOST_COLUMNS = 320
+MARGIN = 0.08  # text heights
+LETTER_COLUMNS = 8  # about one letter
+ITERATIONS = 3
+DAMPING = (0.02, 0.02, 0.15, 0.15, 1.0, 1.0)  # shifts are trusted; stretch and shear far less
+
+MOST_MISFIT = 0.4
+MOST_LETTER_MISFIT = 0.8
+LEAST_CONTRAST = 0.25  # of the template's, below which a word has faded out
+
+
+class Place(NamedTuple):
+    """Where a word is on one frame. Misfits are 1 minus a correlation."""
+
+    quad: Array
+    misfit: float = 0.0
+    letter_misfit: float = 0.0  # in the worst letter-wide window
+
+    @property
+    def altered(self) -> bool:
+        """Whether one letter differs, as against blur or noise, which touch all alike."""
+        return self.letter_misfit > 0.05 + 2.2 * self.misfit
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _sample(grey: Array, scale: float, quad: Array, patch: Array) -> float:
+    """Fills the patch, standardised, and returns its contrast. `scale` is the level's."""
+    rows, columns = patch.shape
+    last_x, last_y = grey.shape[1] - 1.001, grey.shape[0] - 1.001
+    total, squares = 0.0, 0.0
+    for r in range(rows):
+        v = (r + 0.5) / rows
+        x0, y0 = (
+            quad[0, 0] + v * (quad[3, 0] - quad[0, 0]),
+            quad[0, 1] + v * (quad[3, 1] - quad[0, 1]),
+        )
+        x1, y1 = (
+            quad[1, 0] + v * (quad[2, 0] - quad[1, 0]),
+            quad[1, 1] + v * (quad[2, 1] - quad[1, 1]),
+        )
+        for c in range(columns):
+            u = (c + 0.5) / columns
+            x = min(max((x0 + u * (x1 - x0) - 0.5) * scale, 0.0), last_x)
+            y = min(max((y0 + u * (y1 - y0) - 0.5) * scale, 0.0), last_y)
+            i, j = int(y), int(x)
+            upper = grey[i, j] * (j + 1 - x) + grey[i, j + 1] * (x - j)
+            lower = grey[i + 1, j] * (j + 1 - x) + grey[i + 1, j + 1] * (x - j)
+            value = upper + (y - i) * (lower - upper)
+            patch[r, c] = value
+            total += value
+            squares += value * value
+    mean = total / patch.size
+    contrast = math.sqrt(max(squares / patch.size - mean * mean, 1.0))
+    for r in range(rows):
+        for c in range(columns):
+            patch[r, c] = (patch[r, c] - mean) / contrast
+    return contrast
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _misfits(patch: Array, template: Array) -> tuple[float, float]:
+    rows, columns = patch.shape
+    sums = np.zeros(columns + 1)
+    for c in range(columns):
+        sums[c + 1] = sums[c]
+        for r in range(rows):
+            sums[c + 1] += (patch[r, c] - template[r, c]) ** 2 / (2 * rows)
+    worst = 0.0
+    for c in range(LETTER_COLUMNS, columns + 1):
+        worst = max(worst, (sums[c] - sums[c - LETTER_COLUMNS]) / LETTER_COLUMNS)
+    return sums[columns] / columns, worst
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _step(quad: Array, patch: Array, template: Array, descent: Array) -> Array:
+    """One inverse-compositional Gauss-Newton step of an affine fit."""
+    rows, columns = patch.shape
+    p = np.zeros(6)
+    for k in range(6):
+        total = 0.0
+        for r in range(rows):
+            for c in range(columns):
+                total += descent[k, r, c] * (patch[r, c] - template[r, c])
+        p[k] = min(max(total, -1.5), 1.5)
+    moved = quad.copy()
+    for corner in range(4):
+        u, v = (1.0 if corner in (1, 2) else -1.0), (1.0 if corner > 1 else -1.0)
+        du, dv = (p[0] + p[2] * u + p[4] * v) / columns, (p[1] + p[3] * u + p[5] * v) / rows
+        for axis in range(2):
+            along, down = quad[1, axis] - quad[0, axis], quad[3, axis] - quad[0, axis]
+            moved[corner, axis] -= du * along + dv * down
+    return moved
+
+
+@njit(nogil=True, cache=True)
+def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: Array) -> tuple:
+    """Refines the best of the guesses. Returns its quad, its two misfits and its contrast."""
+    patch = np.empty_like(template)
+    quad, misfit, letter_misfit, contrast = guesses[0], np.inf, np.inf, 0.0
+    best = patch.copy()
+    for attempt in range(len(guesses) + ITERATIONS):
+        refining = attempt >= len(guesses)
+        trial = _step(quad, best, template, descent) if refining else guesses[attempt]
+        seen = _sample(grey, scale, trial, patch)
+        whole, worst = _misfits(patch, template)
+        if whole < 0.97 * misfit:  # a word that is at rest does not tremble
+            quad, misfit, letter_misfit, contrast = trial, whole, worst, seen
+            best, patch = patch, best
+        elif refining:
+            break
+    return quad, misfit, letter_misfit, contrast
+
+
+@dataclass(frozen=True)
+class Appearance:
+    template: Array  # (ROWS, columns)
+    descent: Array  # (6, ROWS, columns): from differences to an affine correction
+    contrast: float
+    level: int
+    outward: Array  # (4, 4): from a word's corners to the template's
+    inward: Array
+
+    @classmethod
+    def of(cls, frame: Frame, quad: Array) -> "Appearance":
+        height = max(float(geometry.heights(quad)), 1.0)
+        aspect = max(float(geometry.widths(quad)) / height, 0.1)
+        level = max(round(math.log2(height / ROWS)), 0)
+        level = min(level, sum(min(grey.shape) > 1 for grey in frame.greys) - 1)
+        extra = MARGIN / aspect
+        outward = geometry.portion(
+            np.eye(4, dtype=np.float32), -extra, -MARGIN, 1 + extra, 1 + MARGIN
+        )
+        columns = min(max(round(ROWS * aspect), LETTER_COLUMNS), MOST_COLUMNS)
+        template = np.empty((ROWS, columns), np.float32)
+        contrast = _sample(frame.greys[level], 0.5**level, outward @ quad, template)
+
+        dv, du = np.gradient(template)
+        u, v = np.linspace(-1, 1, columns), np.linspace(-1, 1, ROWS)[:, None]
+        slopes = np.stack([du, dv, du * u, dv * u, du * v, dv * v]).reshape(6, -1)
+        normal = np.einsum("in,jn->ij", slopes, slopes)
+        normal += np.diag(DAMPING) * (normal[0, 0] + normal[1, 1] + 1) / 6
+        descent = np.einsum("ij,jn->in", np.linalg.inv(normal), slopes).astype(np.float32)
+        inward = np.linalg.inv(outward)
+        return cls(template, descent.reshape(6, ROWS, -1), contrast, level, outward, inward)
+
+    def find(self, frame: Frame, guesses: Array) -> Place | None:
+        """The word's place near one of the guessed quads, if it is still there."""
+        quad, misfit, letter_misfit, contrast = _align(
+            frame.greys[self.level],
+            0.5**self.level,
+            self.outward @ guesses,
+            self.template,
+            self.descent,
+        )
+        there = misfit < MOST_MISFIT and letter_misfit < MOST_LETTER_MISFIT
+        if there and contrast > LEAST_CONTRAST * self.contrast:
+            return Place(self.inward @ quad, misfit, letter_misfit)
+        return None

@@ -1,0 +1,216 @@
+"""Follows words from frame to frame: carry, match, update, start, retire.
+
+Frames are held for a while before they are given out. A word that a later key frame finds is
+carried back through them to its true first frame, and they show its later, better reading.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.detect.detection import Detection
+from streamtext.records import Frame, Word, to_quad
+from streamtext.track.appearance import Appearance, Place
+from streamtext.track.flow import carry
+from streamtext.track.matching import SAME_PLACE_IOU, is_piece, match
+from streamtext.track.trail import Trail
+
+PATIENCE = 1.2  # seconds for which a hidden word is expected back
+MOST_MISSES = 3  # key frames in a row, for a word that is not being shown
+LONGEST_BLINK = 3  # frames; a gap this short is filled in whatever they show
+LATE_FRAMES = 30  # kept for a live stream, to carry late detections through
+RIVAL_COVER = 0.5
+
+
+@dataclass(frozen=True)
+class Tracked:
+    frame: Frame
+    words: list[Word]  # in no order
+    open_ids: frozenset[int]  # the tracks that may still appear on later frames
+
+
+@dataclass(eq=False)
+class _Held:
+    frame: Frame
+    shot: int
+    still: bool  # the same picture as the frame before
+    places: dict[Trail, Place] = field(default_factory=dict)
+
+
+class Tracker:
+    def __init__(self, min_confidence: float) -> None:
+        self._min_confidence = min_confidence
+        self._trails: list[Trail] = []
+        self._held: deque[_Held] = deque()  # not given out yet
+        self._past: deque[_Held] = deque(maxlen=1)  # given out
+        self._ids = count(1)
+        self._last_frames: dict[Trail, int] = {}  # of retired trails that held frames still show
+
+    @property
+    def _now(self) -> _Held:
+        return self._held[-1] if self._held else self._past[-1]
+
+    def advance(self, frame: Frame, shot: int = 0, still: bool = False) -> None:
+        """Moves on to the next frame. A new `shot` number is a cut, which ends every track."""
+        held = _Held(frame, shot, still)
+        if self._trails:
+            before = self._now
+            if shot != before.shot:
+                self._retire(self._trails)
+            elif still:
+                held.places = {t: before.places[t] for t in self._trails if t in before.places}
+            else:
+                self._carry(before.frame, held)
+        for trail in self._trails:
+            trail.visible = trail in held.places
+            trail.seen = frame.time if trail.visible else trail.seen
+        self._retire([t for t in self._trails if frame.time - t.seen > PATIENCE])
+        self._held.append(held)
+
+    def _carry(self, source: Frame, held: _Held) -> None:
+        trails = self._trails
+        quads = geometry.as_quads([trail.quad for trail in trails])
+        places, drift = carry(source, held.frame, quads, [trail.look for trail in trails])
+        for trail, place in zip(trails, places, strict=True):
+            trail.quad = place.quad if place else trail.quad + drift
+            trail.altered = place is None or place.altered
+            if place:
+                held.places[trail] = place
+
+    def observe(
+        self, detections: Sequence[Detection], frame: Frame | None = None, shot: int = 0
+    ) -> None:
+        """Takes the words of the current frame, or of an earlier `frame` if they come late."""
+        now = self._now
+        if frame is not None and shot != now.shot:
+            return
+        source = frame or now.frame
+        looks = [Appearance.of(source, detection.quad) for detection in detections]
+        for held in (*self._past, *self._held):
+            if held.frame.index > source.index and detections:
+                quads = geometry.as_quads([detection.quad for detection in detections])
+                places, _ = carry(source, held.frame, quads, looks)
+                looks = [look for look, place in zip(looks, places, strict=True) if place]
+                pairs = zip(detections, places, strict=True)
+                detections = [replace(d, quad=place.quad) for d, place in pairs if place]
+                source = held.frame
+
+        matches = match(self._trails, detections)
+        found = dict(matches.continued)
+        for trail in self._trails:
+            if trail.visible and trail not in found.values():
+                trail.misses += 1
+                trail.fusion.miss()
+        for trail in matches.replaced:
+            now.places.pop(trail, None)
+        faded = (t for t in self._trails if t.misses >= MOST_MISSES and not self._is_showing(t))
+        self._retire([*matches.replaced, *faded])
+        for j in matches.new:
+            found[j] = Trail(detections[j].quad, looks[j], now.frame.time)
+            self._trails.append(found[j])
+        for j, trail in found.items():
+            if trail not in self._trails:  # it had faded, but is found again
+                self._trails.append(trail)
+                self._last_frames.pop(trail, None)
+            self._update(trail, detections[j], looks[j])
+        self._absorb_pieces([found[j] for j in matches.new])
+        self._fill_back([t for t in found.values() if t.confidence >= self._min_confidence])
+
+    def _is_showing(self, trail: Trail) -> bool:
+        waiting = trail.id is None and len(self._held) > 1
+        recent = self._past and trail.shown >= self._past[-1].frame.time
+        return trail.confidence >= self._min_confidence and bool(waiting or recent)
+
+    def _update(self, trail: Trail, detection: Detection, look: Appearance) -> None:
+        now = self._now
+        trail.quad, trail.look, trail.seen = detection.quad, look, now.frame.time
+        trail.visible, trail.altered, trail.misses = True, False, 0
+        bounds = geometry.bounds(detection.quad)
+        room = min(*bounds[:2], *(now.frame.size - bounds[2:]))
+        trail.whole |= room > 0.3 * geometry.heights(detection.quad)
+        trail.fusion.add(detection)
+        now.places[trail] = Place(detection.quad)
+
+    def _absorb_pieces(self, started: list[Trail]) -> None:
+        """Drops what was read of a word while it was still coming into the picture."""
+        for piece in [trail for trail in self._trails if not trail.whole and trail.id is None]:
+            hosts = [t.quad for t in started if is_piece(piece.fusion.letters, t.fusion.letters)]
+            if (geometry.covers(piece.quad[None], geometry.as_quads(hosts)) > RIVAL_COVER).any():
+                self._trails.remove(piece)
+                for held in self._held:
+                    held.places.pop(piece, None)
+
+    def _retire(self, trails: Sequence[Trail]) -> None:
+        for trail in set(trails):
+            frames = (held.frame.index for held in reversed(self._held) if trail in held.places)
+            self._last_frames[trail] = next(frames, -1)
+        self._trails = [trail for trail in self._trails if trail not in self._last_frames]
+
+    def _fill_back(self, trails: list[Trail]) -> None:
+        """Carries words back through the held frames that lack them, as far as they are there."""
+        frames = list(self._held)
+        limits = {trail: trail.swept for trail in trails}
+        for trail in trails:
+            trail.swept = self._now.frame.index
+        for k in range(len(frames) - 1, 0, -1):
+            later, earlier = frames[k], frames[k - 1]
+            trails = [t for t in trails if t in later.places and earlier.frame.index > limits[t]]
+            if not trails or earlier.shot != later.shot:
+                return
+            absent = [trail for trail in trails if trail not in earlier.places]
+            if not absent:
+                continue
+            quads = geometry.as_quads([later.places[trail].quad for trail in absent])
+            places, _ = carry(later.frame, earlier.frame, quads, [trail.look for trail in absent])
+            for trail, place in zip(absent, places, strict=True):
+                blink = any(trail in h.places for h in frames[max(k - 1 - LONGEST_BLINK, 0) : k])
+                if place:
+                    self._claim(earlier, trail, place)
+                elif blink:
+                    earlier.places[trail] = later.places[trail]
+
+    def _claim(self, held: _Held, trail: Trail, place: Place) -> None:
+        """Where a text has replaced another, a frame goes to the one that it looks more like."""
+        others = [other for other in held.places if other in self._last_frames]
+        if others:
+            quads = geometry.as_quads([held.places[other].quad for other in others])
+            overlaps = geometry.ious(place.quad[None], quads)[0]
+            for other in (others[i] for i in np.flatnonzero(overlaps > SAME_PLACE_IOU)):
+                if other.confidence < self._min_confidence:
+                    continue
+                if held.places[other].letter_misfit <= place.letter_misfit:
+                    return
+                del held.places[other]
+        held.places[trail] = place
+
+    def release(self, keep: int) -> Iterator[Tracked]:
+        """Gives out all but the latest `keep` frames."""
+        if keep == 0 and self._past.maxlen == 1:
+            self._past = deque(self._past, LATE_FRAMES)
+        while len(self._held) > keep:
+            held = self._held.popleft()
+            self._past.append(held)
+            words = [self._word(trail, held) for trail in self._shown(held)]
+            index = held.frame.index
+            self._last_frames = {t: last for t, last in self._last_frames.items() if last > index}
+            ids = (trail.id for trail in (*self._trails, *self._last_frames))
+            yield Tracked(held.frame, words, frozenset(filter(None, ids)))
+
+    def _shown(self, held: _Held) -> list[Trail]:
+        trails = [trail for trail in held.places if trail.confidence >= self._min_confidence]
+        if len(trails) < 2:
+            return trails
+        quads = geometry.as_quads([held.places[trail].quad for trail in trails])
+        ranks = np.array([t.confidence * len(t.fusion.letters) ** 0.3 for t in trails])
+        kept = geometry.suppress(geometry.covers(quads, quads) > RIVAL_COVER, ranks)
+        return [trails[i] for i in sorted(kept)]
+
+    def _word(self, trail: Trail, held: _Held) -> Word:
+        trail.id = trail.id or next(self._ids)
+        trail.best, trail.shown = (trail.fusion.letters, trail.confidence), held.frame.time
+        quad = to_quad(held.places[trail].quad)
+        return Word(trail.fusion.text, round(trail.confidence, 3), quad, track=trail.id)

@@ -1,0 +1,29 @@
+"""The tracker's own record of one word."""
+
+from dataclasses import dataclass, field
+
+from streamtext.geometry import Array
+from streamtext.track.appearance import Appearance
+from streamtext.track.fusion import Fusion
+
+
+@dataclass(eq=False)
+class Trail:
+    quad: Array  # where it is now, or would be if it is hidden
+    look: Appearance
+    seen: float  # the time when it was last visible
+    fusion: Fusion = field(default_factory=Fusion)
+    visible: bool = True
+    altered: bool = False  # it was hidden, or a letter changed, since its look was taken
+    misses: int = 0  # key frames in a row that did not find it
+    whole: bool = False  # it has been found clear of the picture's edge
+    swept: int = -1  # the frame back to which its gaps have been filled
+    id: int | None = None  # given when it is first shown
+    shown: float = -1e9  # the time when it last was
+    best: tuple[str, float] = ("", 0.0)  # its letters and highest confidence, as shown
+
+    @property
+    def confidence(self) -> float:
+        """It does not fall while the letters stay, so that a word does not flicker."""
+        letters, confidence = self.best
+        return max(self.fusion.confidence, confidence if letters == self.fusion.letters else 0)

@@ -1,0 +1,101 @@
+"""The training loop that all networks share: time-budgeted, resumable, on CPU or CUDA."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import cv2
+import torch
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from streamtext.geometry import Array
+from streamtext.train.muon import optimisers_for
+
+LEARNING_RATE = 2e-3
+WARM_UP_STEPS = 150
+COOL_DOWN = 0.6  # the last share of the budget, over which the rate falls to nothing
+SAVE_EVERY = 120.0  # seconds
+AVERAGE_EVERY = 8  # steps
+
+Batches = Callable[[Random], Iterator[tuple[Array, ...]]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    minutes: float  # for the whole run, counting what its checkpoint has already spent
+    checkpoint: Path
+    seed: int = 0
+    device: str = "cpu"
+    loaders: int = 0  # processes that make batches; 0 makes them between steps
+
+
+@dataclass
+class _Stream(IterableDataset[tuple[Array, ...]]):
+    batches: Batches
+    seed: str
+
+    def __iter__(self) -> Iterator[tuple[Array, ...]]:
+        cv2.setNumThreads(0)
+        worker = get_worker_info()
+        return self.batches(Random(f"{self.seed} {worker.id if worker else 0}"))
+
+
+def fit(
+    network: nn.Module,
+    batches: Batches,
+    loss: Callable[..., Tensor],
+    plan: Plan,
+    report: Callable[[str], None],
+) -> tuple[nn.Module, int]:
+    """Trains until the budget is spent. Returns a running average of the weights, and the steps.
+
+    A batch's first array is the network's input; the others follow its output into `loss`.
+    """
+    network.to(plan.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
+    optimisers = optimisers_for(network)
+    stateful = [network, average, *optimisers]
+    steps, spent = 0, 0.0
+    if plan.checkpoint.exists():
+        steps, spent, states = torch.load(plan.checkpoint, plan.device, weights_only=True)
+        for part, state in zip(stateful, states, strict=True):
+            part.load_state_dict(state)
+
+    def save() -> None:
+        partial = plan.checkpoint.with_suffix(".partial")
+        torch.save((steps, spent, [part.state_dict() for part in stateful]), partial)
+        partial.replace(plan.checkpoint)
+
+    stream = _Stream(batches, f"{plan.seed} {steps}")
+    loader = iter(DataLoader(stream, batch_size=None, num_workers=plan.loaders))
+    budget, began, saved = plan.minutes * 60, time.monotonic() - spent, spent
+    losses = []
+    # Emulated bf16 is twenty times slower than float32.
+    half = plan.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    while spent < budget:
+        inputs, *labels = (part.to(plan.device) for part in next(loader))
+        with torch.autocast(plan.device, torch.bfloat16, enabled=half):
+            output = network(inputs)
+        error = loss(output.float(), *labels)
+        network.zero_grad()
+        error.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+        steps += 1
+        share = min(steps / WARM_UP_STEPS, (1 - spent / budget) / COOL_DOWN, 1)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+            optimiser.step()
+        if steps % AVERAGE_EVERY == 1:
+            average.update_parameters(network)
+        losses.append(error.detach())
+        spent = time.monotonic() - began
+        if spent - saved > SAVE_EVERY or spent >= budget:
+            save()
+            mean = torch.stack(losses).mean()
+            report(f"{spent / 60:.0f} of {plan.minutes:g} min, step {steps}, loss {mean:.4f}")
+            saved, losses = spent, []
+    return average.module.cpu().eval(), steps

@@ -1,0 +1,138 @@
+"""What training draws on: fonts, labelled photos, word crops and backgrounds."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+
+from streamtext import geometry
+from streamtext.errors import DataError
+from streamtext.evaluate.labels import UNSCORED, Label, crop_labels, photo_labels
+from streamtext.geometry import Array
+from streamtext.train.synth.fonts import FontLibrary
+
+HELD_OUT_ONE_IN = 14  # photos that no network sees; they fit the verifier and the confidence
+
+
+@dataclass
+class Photo:
+    path: Path
+    labels: list[Label]
+    cache: Path
+
+    @property
+    def held_out(self) -> bool:
+        return zlib.crc32(self.path.name.encode()) % HELD_OUT_ONE_IN == 0
+
+    @cached_property
+    def pixels(self) -> Array:
+        """Decoded once to disk and mapped, so that all training processes share one copy."""
+        stored = self.cache / f"{self.path.parent.name}-{self.path.stem}.npy"
+        if not stored.exists():
+            self.cache.mkdir(parents=True, exist_ok=True)
+            partial = stored.with_suffix(f".{Random().getrandbits(32)}.npy")
+            np.save(partial, np.asarray(cv2.imread(str(self.path))))
+            partial.replace(stored)
+        return np.asarray(np.load(stored, mmap_mode="r"))
+
+
+def edges(outline: Array) -> tuple[Array, Array]:
+    """An outline's top and bottom edges, both from the start of the word."""
+    half = len(outline) // 2
+    return outline[:half], outline[: half - 1 : -1]
+
+
+def outer_quad(outline: Array) -> Array:
+    """A quad around a word's outline, curved or not, in the word's direction."""
+    if len(outline) == 4:
+        return outline
+    top, bottom = edges(outline)
+    return geometry.enclose(outline, top[-1] + bottom[-1] - top[0] - bottom[0])
+
+
+def label_quads(labels: list[Label]) -> Array:
+    """A quad for each label; an upright one where the outline is irregular."""
+    regular = (len(w.outline) >= 4 and len(w.outline) % 2 == 0 for w in labels)
+    return geometry.as_quads(
+        [
+            outer_quad(w.outline) if paired else geometry.box(*geometry.bounds(w.outline))
+            for w, paired in zip(labels, regular, strict=True)
+        ]
+    )
+
+
+def _checked(outline: Array, text: str) -> Label:
+    """Unscores a word whose outline does not tell which way it runs."""
+    if len(outline) < 4 or len(outline) % 2 or cv2.contourArea(outline, oriented=True) <= 0:
+        return Label(outline, UNSCORED)
+    quad = outer_quad(outline)
+    if len(text) > 2 and geometry.heights(quad) > 1.5 * geometry.widths(quad):
+        return Label(outline, UNSCORED)
+    return Label(outline, text)
+
+
+@dataclass
+class Material:
+    """`data` holds `incidental`, `signs`, `words` and `backgrounds`: see docs/training.md."""
+
+    data: Path
+    font_folder: Path
+    work: Path
+    held_out_fonts: bool = False
+
+    @cached_property
+    def fonts(self) -> FontLibrary:
+        return FontLibrary(self.font_folder, self.held_out_fonts)
+
+    @cached_property
+    def backgrounds(self) -> list[Photo]:
+        return [self._photo(path, []) for path in self._pictures("backgrounds")]
+
+    @cached_property
+    def crops(self) -> list[tuple[Array, str]]:
+        labels = crop_labels(self.data / "words" / "gt.txt")
+        return [(np.asarray(cv2.imread(str(path))), text) for path, text in labels.items()]
+
+    @cached_property
+    def photos(self) -> list[Photo]:
+        return [photo for photo in self._labelled if not photo.held_out]
+
+    @cached_property
+    def held_out_photos(self) -> list[Photo]:
+        return [photo for photo in self._labelled if photo.held_out]
+
+    @cached_property
+    def _labelled(self) -> list[Photo]:
+        photos = []
+        for path in self._pictures("incidental"):
+            labels = photo_labels(path.with_name(f"gt_{path.stem}.txt"))
+            photos.append(self._photo(path, [_checked(w.outline, w.text) for w in labels]))
+        for path in self._pictures("signs"):
+            words = json.loads(path.with_suffix(".json").read_bytes())
+            labels = [_checked(np.array(w["polygon"], np.float32), w["text"]) for w in words]
+            photos.append(self._photo(path, labels))
+        return photos
+
+    def _photo(self, path: Path, labels: list[Label]) -> Photo:
+        return Photo(path, labels, self.work / "decoded")
+
+    def _pictures(self, name: str) -> list[Path]:
+        folder = self.data / name
+        paths = sorted(p for p in folder.glob("*") if p.suffix in {".webp", ".jpg", ".png"})
+        if not paths:
+            raise DataError(f"{folder}: no pictures; docs/training.md gives the layout")
+        return paths
+
+    def background(self, rng: Random, width: int, height: int) -> Array:
+        """A random piece of a photo without text."""
+        pixels = rng.choice(self.backgrounds).pixels
+        rows, columns = pixels.shape[:2]
+        zoom = min(rows / height, columns / width, 1.6) * rng.uniform(0.25, 1)
+        w, h = max(int(width * zoom), 1), max(int(height * zoom), 1)
+        left, top = rng.randint(0, columns - w), rng.randint(0, rows - h)
+        return cv2.resize(pixels[top : top + h, left : left + w], (width, height))

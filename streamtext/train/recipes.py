@@ -1,0 +1,93 @@
+"""How each model is rebuilt."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+
+import torch
+from torch import Tensor, nn
+
+from streamtext.detect.guided import Proposer
+from streamtext.geometry import Array
+from streamtext.nets.networks import NETWORKS
+from streamtext.nets.runtime import Runtime, open_runtime, resolve_device
+from streamtext.nets.store import ModelStore
+from streamtext.nets.torch_runtime import load_network
+from streamtext.read.language import Language
+from streamtext.read.readers import CtcReader
+from streamtext.train import components, language, reader, svm, text_map, verifier
+from streamtext.train.export import export
+from streamtext.train.gather import gather
+from streamtext.train.loop import Batches, Plan, fit
+from streamtext.train.material import Material
+
+
+@dataclass(frozen=True)
+class Job:
+    model: str
+    material: Material
+    store: ModelStore
+    minutes: float
+    seed: int
+    device: str
+    loaders: int
+    fresh: bool  # start from random weights even if the store has some
+    report: Callable[[str], None]
+
+    def run(self) -> None:
+        self.material.work.mkdir(parents=True, exist_ok=True)
+        if self.model == "language":
+            language.build(self.store)
+        elif self.model == "map":
+            self._descend(partial(text_map.batches, material=self.material), text_map.loss)
+        elif self.model == "reader":
+            self._descend(partial(reader.batches, material=self.material), reader.loss)
+        elif self.model == "components":
+            self._descend(self._component_batches, components.loss)
+        elif self.model == "svm":
+            self._fit(self._svm_examples, svm.fit, ("map", "components"))
+        else:
+            upstream = ("map", "components", "svm", "reader")
+            self._fit(self._verifier_examples, verifier.fit, upstream)
+
+    def _runtime(self) -> Runtime:
+        return open_runtime(self.store, "cpu", workers=1)
+
+    def _component_batches(self, rng: Random) -> Iterator[tuple[Array, ...]]:
+        return components.batches(rng, self.material, self._runtime()("map"))
+
+    def _svm_examples(self, rng: Random) -> Iterator[tuple[Array, ...]]:
+        return svm.examples(rng, self.material, self._runtime())
+
+    def _verifier_examples(self, rng: Random) -> Iterator[tuple[Array, ...]]:
+        words = CtcReader(self._runtime(), Language(self.store.read("language.safetensors")))
+        return verifier.examples(rng, self.material, Proposer(self._runtime()), words)
+
+    def _plan(self, checkpoint: str) -> Plan:
+        device = resolve_device(self.device)
+        return Plan(self.minutes, self.material.work / checkpoint, self.seed, device, self.loaders)
+
+    def _descend(self, batches: Batches, loss: Callable[..., Tensor]) -> None:
+        torch.manual_seed(self.seed)
+        network, before = NETWORKS[self.model](), 0
+        if not self.fresh and (self.store.folder / f"{self.model}.safetensors").exists():
+            network = load_network(self.store, self.model)
+            before = self.store.manifest()[self.model]["steps"]
+        plan = self._plan(f"{self.model}.pt")
+        network, steps = fit(network, batches, loss, plan, self.report)
+        export(network, self.model, self.store, steps=before + steps)
+        plan.checkpoint.unlink()
+
+    def _fit(
+        self,
+        examples: Batches,
+        fit_to: Callable[[Array, Array, int], nn.Module],
+        upstream: tuple[str, ...],
+    ) -> None:
+        # Examples describe the models that made them, so other weights start another file.
+        weights = b"".join(self.store.read(f"{name}.onnx") for name in upstream)
+        plan = self._plan(f"{self.model}-{hashlib.sha256(weights).hexdigest()[:12]}.npz")
+        features, answers = gather(examples, plan, self.report)
+        export(fit_to(features, answers, self.seed), self.model, self.store, examples=len(answers))

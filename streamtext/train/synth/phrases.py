@@ -1,0 +1,118 @@
+"""Random words, numbers and codes of the kinds that cameras are pointed at."""
+
+import string
+from collections.abc import Callable
+from functools import cache
+from random import Random
+
+from wordfreq import top_n_list
+
+from streamtext.nets.alphabet import ACCENTED, CHARACTERS, INDEX
+from streamtext.train.synth.fonts import Font
+
+LANGUAGES = {"en": 62, "es": 7, "fr": 7, "de": 5, "pt": 3, "it": 2, "pl": 2, "cs": 2, "tr": 2} | dict.fromkeys(("nl", "sv", "da", "fi", "hu", "ro", "id", "nb"), 1)
+MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+WRAPPERS = (
+    *("{}.", "{},") * 5,
+    *("{}!", "{}?", "{}:", "{}'s") * 2,
+    *("{};", "{}...", "({})", "({}", "{})", '"{}"', '"{}', '{}"', "'{}'", "¡{}", "¿{}", "¡{}!"),
+    *("¿{}?", "#{}", "@{}", "[{}]", "«{}»", "{}*", "-{}", "{}-", "<{}>", "{}+"),
+)
+
+
+@cache
+def vocabulary(language: str) -> list[str]:
+    words = top_n_list(language, 60_000 if language == "en" else 15_000)
+    return [word for word in words if len(word) <= 16 and all(c in INDEX for c in word)]
+
+
+def _word(rng: Random, language: str = "") -> str:
+    language = language or rng.choices(list(LANGUAGES), list(LANGUAGES.values()))[0]
+    words = vocabulary(language)
+    # Between uniform and Zipf: short, common words appear without crowding out the rest.
+    return words[int(len(words) * rng.random() ** rng.choice((1, 2, 3, 8)))]
+
+
+def _digits(rng: Random, least: int, most: int) -> str:
+    return "".join(rng.choices(string.digits, k=rng.randint(least, most)))
+
+
+def _clock(rng: Random) -> str:
+    hour = rng.choice(("{}", "{:02}")).format(rng.randrange(24))
+    return hour + "".join(f":{rng.randrange(60):02}" for _ in range(rng.randint(1, 2)))
+
+
+def _date(rng: Random) -> str:
+    form = rng.choice(("{}", "{:02}", "{:02}"))
+    day, month = form.format(rng.randint(1, 31)), form.format(rng.randint(1, 12))
+    year = str(rng.randint(1950, 2050))[rng.choice((0, 0, 2)) :]
+    orders = [(day, month, year), (month, day, year), (year, month, day)]
+    return rng.choice("/-.").join(rng.choice([*orders, (day, rng.choice(MONTHS), year)]))
+
+
+def _amount(rng: Random) -> str:
+    number = _digits(rng, 1, 3) + rng.choice(("", "", rng.choice("..,") + _digits(rng, 1, 3)))
+    if rng.random() < 0.5:
+        return rng.choice("$$€£¥#+-") + number
+    return number + rng.choice(("", "%", "%", "€", "°", "°C", "kg", "g", "ml", "km", "m", "th"))
+
+
+def _code(rng: Random) -> str:
+    def run() -> str:
+        pool = rng.choice((string.digits, string.ascii_uppercase))
+        return "".join(rng.choices(pool, k=rng.randint(1, 4)))
+
+    return rng.choice(("", "", "", "-", "-", "/", ".")).join(
+        run() for _ in range(rng.randint(2, 3))
+    )
+
+
+def _address(rng: Random) -> str:
+    host = _word(rng, "en") + rng.choice((".com", ".com", ".org", ".net", ".co.uk", ".de", ".io"))
+    return rng.choice(("", "www.", "www.", "http://", _word(rng, "en")[:6] + "@")) + host
+
+
+def _jumble(rng: Random) -> str:
+    letters = string.ascii_lowercase
+    pool = rng.choice((CHARACTERS[1:], string.ascii_letters, letters, letters + ACCENTED))
+    return "".join(rng.choices(pool, k=rng.randint(1, 8)))
+
+
+def _number(rng: Random) -> str:
+    return _digits(rng, 1, rng.choice((2, 4, 8)))
+
+
+def _compound(rng: Random) -> str:
+    first, second = _word(rng)[:7].title(), _word(rng)[:7].title()
+    return first + rng.choice(("-", "-", "/", "&", "_", "'", "", ".")) + second
+
+
+KINDS: dict[Callable[[Random], str], float] = {
+    _word: 68,
+    _jumble: 8,
+    _number: 6,
+    _code: 5,
+    _amount: 4,
+    _compound: 2.5,
+    _clock: 2.5,
+    _date: 2.5,
+    _address: 1.5,
+}
+CASES: tuple[Callable[[str], str], ...] = (*(str.upper,) * 4, *(str.title,) * 2, *(str,) * 3)
+
+
+def phrase(rng: Random, font: Font, count: int) -> list[str]:
+    """`count` words in one letter case, all of which the font can draw."""
+    lettered = "a" in font.characters
+    case = str.upper if not lettered or font.capitals_only else rng.choice(CASES)
+    words: list[str] = []
+    while len(words) < count:
+        word = rng.choices(list(KINDS), list(KINDS.values()))[0](rng)
+        word = word[:1].upper() + word[1:] if case is str.title else case(word)
+        if rng.random() < 0.13:
+            word = rng.choice(WRAPPERS).format(word)
+        if lettered and font.capitals_only:
+            word = word.upper()
+        if all(c in font.characters and c in INDEX for c in word):
+            words.append(word)
+    return words

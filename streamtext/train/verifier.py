@@ -1,0 +1,68 @@
+"""Fitting the verifier, on photos and fonts that no network was trained on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from streamtext import geometry
+from streamtext.detect.guided import Proposer
+from streamtext.evaluate.labels import Label
+from streamtext.evaluate.metrics import excused, read_pairs
+from streamtext.geometry import Array
+from streamtext.nets.networks import Verifier
+from streamtext.read.readers import Reader
+from streamtext.train.material import Material, label_quads
+from streamtext.train.scene_samples import Scene, filmed, placement, rendered_scene, warp
+
+RENDERED_SHARE = 0.55
+RENDERED_SIZE = (512, 288)
+
+
+def _unseen_scene(rng: Random, material: Material) -> Scene:
+    if rng.random() < RENDERED_SHARE:
+        return filmed(rng, rendered_scene(rng, material, RENDERED_SIZE))
+    photo = rng.choice(material.held_out_photos)
+    size = np.array(photo.pixels.shape[1::-1])
+    scale = min(rng.uniform(0.8, 1.6), 1400 / size.max())
+    matrix = placement(size / 2, size * scale / 2, scale, rng.gauss(0, 0.04), np.eye(2))
+    picture = warp(photo.pixels, matrix, (int(size[0] * scale), int(size[1] * scale)), 128)
+    scene = picture, [Label(geometry.transform(w.outline, matrix), w.text) for w in photo.labels]
+    return filmed(rng, scene) if rng.random() < 0.4 else scene
+
+
+def examples(
+    rng: Random, material: Material, proposer: Proposer, reader: Reader
+) -> Iterator[tuple[Array, ...]]:
+    """Each candidate's evidence, and whether it is a labelled word read right."""
+    material = replace(material, held_out_fonts=True)
+    while True:
+        picture, labels = _unseen_scene(rng, material)
+        quads, readings, evidence = proposer.propose(picture, reader)
+        words = label_quads(labels)
+        bounds = geometry.bounds(words)
+        whole = ((bounds[:, :2] > -2) & (bounds[:, 2:] < np.add(picture.shape[1::-1], 2))).all(1)
+        scored = whole & np.array([label.scored for label in labels], bool)
+        texts = [label.text for label, counts in zip(labels, scored, strict=True) if counts]
+        right = read_pairs(words[scored], texts, quads, [r.text for r in readings]).any(axis=0)
+        judged = right | ~excused(quads, words[~scored])
+        yield evidence[judged], right[judged]
+
+
+def fit(evidence: Array, answers: Array, seed: int) -> Verifier:
+    torch.manual_seed(seed)
+    inputs, targets = torch.from_numpy(evidence), torch.from_numpy(answers).float()
+    mean, spread = inputs.mean(0), inputs.std(0) + 0.05
+    verifier = Verifier()
+    optimiser = torch.optim.Adam(verifier.parameters(), 0.01, weight_decay=1.2e-3)
+    for _ in range(500):
+        optimiser.zero_grad()
+        functional.binary_cross_entropy(verifier((inputs - mean) / spread), targets).backward()
+        optimiser.step()
+    with torch.no_grad():  # the standardisation becomes part of the first layer
+        verifier.hidden.weight /= spread
+        verifier.hidden.bias -= verifier.hidden.weight @ mean
+    return verifier
