@@ -12,15 +12,17 @@ from streamtext.errors import (
 )
 
 if TYPE_CHECKING:
-    from streamtext.api import Text, read_crop, spot, stream
+    from streamtext.api import read_crop, spot, stream
     from streamtext.overlay.draw import Overlay
     from streamtext.pipeline.stream import Stream
+    from streamtext.read.crops import Text
     from streamtext.records import FrameResult, Track, Word
 
 # Loaded on first use, which keeps `streamtext --help` instant.
 _HOMES = {
-    **dict.fromkeys(("Text", "read_crop", "spot", "stream"), "api"),
+    **dict.fromkeys(("read_crop", "spot", "stream"), "api"),
     **dict.fromkeys(("FrameResult", "Track", "Word"), "records"),
+    "Text": "read.crops",
     "Overlay": "overlay.draw",
     "Stream": "pipeline.stream",
 }

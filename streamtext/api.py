@@ -1,17 +1,17 @@
 """Builds the stages from the settings."""
 
-import math
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from streamtext import geometry
 from streamtext.detect.detection import Detection, Detector
-from streamtext.detect.guided import GuidedDetector
+from streamtext.detect.guided import GuidedDetector, Proposer
+from streamtext.detect.ppocr import PpocrDetector
 from streamtext.geometry import Array
+from streamtext.nets import ppocr
 from streamtext.nets.runtime import Runtime, open_runtime
 from streamtext.nets.store import BUNDLED, ModelStore
 from streamtext.pipeline.area import Area
@@ -19,17 +19,15 @@ from streamtext.pipeline.capture import Capture
 from streamtext.pipeline.key_frames import KeyFramePicker
 from streamtext.pipeline.layout import arrange
 from streamtext.pipeline.stream import Stream
+from streamtext.read import crops
+from streamtext.read.crops import Text
 from streamtext.read.language import Language
-from streamtext.read.readers import CtcReader, Reader
+from streamtext.read.ppocr import ppocr_reader
+from streamtext.read.readers import Reader, ctc_reader
 from streamtext.records import Frame, Word, to_quad
 from streamtext.settings import Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
-
-
-class Text(NamedTuple):
-    text: str
-    confidence: float
 
 
 @lru_cache(maxsize=4)
@@ -43,14 +41,22 @@ def runtime_for(settings: Settings) -> Runtime:
 
 
 def build_detector(settings: Settings) -> Detector:
-    return GuidedDetector(runtime_for(settings))
+    if settings.detector.startswith("ppocr"):
+        return PpocrDetector(
+            ppocr.load(settings.detector, "detector", settings.worker_count).network
+        )
+    runtime = runtime_for(settings)
+    return GuidedDetector(Proposer(runtime), runtime("verifier"))
 
 
 @lru_cache(maxsize=16)
 def build_reader(settings: Settings) -> Reader:
     store = ModelStore(settings.models or BUNDLED)
     language = Language(store.read("language.safetensors"), settings.words)
-    return CtcReader(runtime_for(settings), language, settings.chars)
+    if settings.reader.startswith("ppocr"):
+        model = ppocr.load(settings.reader, "reader", settings.worker_count)
+        return ppocr_reader(model, language, settings.chars)
+    return ctc_reader(runtime_for(settings), language, settings.chars)
 
 
 def word_finder(settings: Settings) -> Callable[[Array], list[Detection]]:
@@ -112,11 +118,8 @@ def spot(picture: Picture, **settings: Any) -> list[Word]:
 
 
 def read_with(crop: Picture, settings: Settings) -> Text:
-    image = load_picture(crop)
-    whole = geometry.box(0, 0, image.shape[1], image.shape[0])
-    (readings,) = build_reader(settings).read(image, whole[None], tight=False)
-    confidence = math.prod(reading.confidence for reading in readings) if readings else 0.0
-    return Text(" ".join(reading.text for reading in readings), round(confidence, 3))
+    text, confidence = crops.read_crop(build_reader(settings), load_picture(crop))
+    return Text(text, round(confidence, 3))
 
 
 def read_crop(crop: Picture, **settings: Any) -> Text:

@@ -144,7 +144,9 @@ def text_lines(quads: Array, gap: float) -> list[list[int]]:
     taller, lower = np.maximum.outer(size, size), np.minimum.outer(size, size)
     space = ahead - np.add.outer(length, length) / 2
     follows = (ahead > 0) & (aside < 0.5 * taller) & (taller < 2.2 * lower)
-    follows &= (space > -0.7 * taller) & (space < gap * taller)
+    follows &= (space > -np.minimum(1.5 * taller, np.minimum.outer(length, length) / 2)) & (
+        space < gap * taller
+    )
     follows &= np.inner(direction, direction) > 0.9
     successor: dict[int, int] = {}
     followers: set[int] = set()

@@ -14,8 +14,8 @@ from typing import Any
 
 from streamtext.errors import SettingsError
 
-DETECTORS = ("guided",)
-READERS = ("ctc",)
+DETECTORS = ("guided", "ppocr")
+READERS = ("ctc", "ppocr")
 DEVICES = ("auto", "cpu", "cuda")
 MOST_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
 

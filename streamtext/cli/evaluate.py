@@ -32,6 +32,7 @@ def evaluate(folder: Path, as_json: bool, **given: Any) -> None:
 
     scores = score_folder(folder, Settings.of(**given), progress)
     rate = scores.frames / scores.seconds
+    unit = "frames" if scores.kind == "clips" else scores.kind
     if as_json:
         figures = {name: round(tally.f, 4) for name, tally in scores.tallies.items()}
         click.echo(
@@ -48,6 +49,4 @@ def evaluate(folder: Path, as_json: bool, **given: Any) -> None:
     for name, tally in scores.tallies.items():
         parts = f"  precision {tally.precision:.3f}  recall {tally.recall:.3f}"
         click.echo(f"{name:<9} {tally.f:.3f}" + (parts if scores.kind != "crops" else ""))
-    click.echo(
-        f"{scores.frames} {'frames' if scores.kind == 'clips' else scores.kind}, {rate:.1f} a second"
-    )
+    click.echo(f"{scores.frames} {unit}, {rate:.1f} a second")

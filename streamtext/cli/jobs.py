@@ -28,7 +28,8 @@ class Job:
 
 def expand(sources: Sequence[str]) -> tuple[list[str], list[SourceError]]:
     """Replaces each folder by its pictures and videos."""
-    specs, failures = [], []
+    specs: list[str] = []
+    failures = []
     for source in sources:
         if is_file(source) and os.path.isdir(source):
             if not (found := media_in(Path(source))):

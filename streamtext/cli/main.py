@@ -1,6 +1,7 @@
 """The `streamtext` command. Commands import their machinery when they run, to keep --help fast."""
 
 import os
+import signal
 import sys
 from typing import Any
 
@@ -39,6 +40,8 @@ class Commands(click.Group):
 @click.version_option(package_name="streamtext")
 def main() -> None:
     """Finds, tracks and reads the words in videos, cameras and pictures."""
+    # A service manager's request to stop finishes the outputs, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # OpenBLAS would start a spinning thread for each of the host's cores, for tiny products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

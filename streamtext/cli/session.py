@@ -3,6 +3,8 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import PurePath
 
 from streamtext import api
@@ -35,21 +37,16 @@ class Session:
         self._stopped = threading.Event()
         self._error: BaseException | None = None
         named = list(zip(jobs, names, strict=True))
-        lanes = [[pair] for pair in named if pair[0].endless]
-        lanes.append([pair for pair in named if not pair[0].endless])
-        self._threads = [
-            threading.Thread(target=self._run, args=(lane,), name="streamtext-source")
-            for lane in lanes
-        ]
+        self._lanes = [[pair] for pair in named if pair[0].endless]
+        self._lanes.append([pair for pair in named if not pair[0].endless])
+        self._threads = ThreadPoolExecutor(len(self._lanes), "streamtext-source")
+        self._running: list[Future[None]] = []
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+        self._running += (self._threads.submit(self._run, lane) for lane in self._lanes)
 
     def is_running(self, wait: float = 0) -> bool:
-        if alive := next((thread for thread in self._threads if thread.is_alive()), None):
-            alive.join(wait)
-        return alive is not None
+        return bool(futures.wait(self._running, wait).not_done)
 
     def stop(self) -> None:
         with self._lock:
@@ -60,8 +57,7 @@ class Session:
     def close(self) -> None:
         """Stops, waits for the threads, and raises the error that ended the run, if one did."""
         self.stop()
-        while self.is_running(wait=0.1):
-            pass
+        self._threads.shutdown()
         self._pool.shutdown(cancel_futures=True)
         if self._error:
             raise self._error

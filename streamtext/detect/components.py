@@ -88,12 +88,13 @@ def _measure(runs: Array, parents: Array, count: int, stats: Array, following: A
 
 
 @njit(nogil=True, cache=True)
-def _draw(channel: Array, s: Array, runs: Array, following: Array, run: int, out: Array) -> None:
-    """A component's mask and its surroundings, with the ink always light."""
+def _draw(
+    channel: Array, s: Array, runs: Array, following: Array, run: int, flip: int, out: Array
+) -> None:
+    """A component's mask and its surroundings. `flip` is 255 to make dark ink light."""
     side = 1.3 * max(s[2] - s[0], s[3] - s[1])
     step = side / COMPONENT_SIZE
     left, top = (s[0] + s[2] - side) / 2, (s[1] + s[3] - side) / 2
-    flip = 255 if s[5] < 128 * s[4] else 0
     for v in range(COMPONENT_SIZE):
         row = channel[min(max(int(top + (v + 0.5) * step), 0), channel.shape[0] - 1)]
         for u in range(COMPONENT_SIZE):
@@ -151,7 +152,7 @@ def _extract(planes: Array, layers: Array, layer_channel: Array, least_height: i
             shape = _near_copy(table, latest, earlier, s)
             if shape < 0:
                 shape, distinct = distinct, distinct + 1
-                _draw(channel, s, runs, following, run, shapes[shape])
+                _draw(channel, s, runs, following, run, 255 * (layer[LOW] == 0), shapes[shape])
                 earlier[count], latest[s[0]] = latest[s[0]], count
             for k in range(5):
                 table[count, k] = s[k]

@@ -8,7 +8,7 @@ from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence
 from streamtext.read.lattice import Reading
 
-RIVAL_COVER = 0.5  # candidates that share this much of the smaller cannot both be words
+RIVAL_COVER = 0.4  # candidates that share this much of the smaller cannot both be words
 
 
 def blank(count: int) -> Array:

@@ -8,18 +8,20 @@ from streamtext import geometry
 from streamtext.detect import component_words, evidence, text_map
 from streamtext.detect.component_words import ComponentWords
 from streamtext.detect.detection import Detection
-from streamtext.detect.strips import cut_strips
+from streamtext.detect.pieces import read_pieces
+from streamtext.detect.strips import Strip, cut_strips
 from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence
-from streamtext.nets.runtime import Runtime, run_padded
+from streamtext.nets.runtime import Network, Runtime, run_padded
 from streamtext.read.lattice import Reading
 from streamtext.read.readers import Reader
 
 SAME_END = 0.4  # text heights within which both halves mean the same word
 SAME_IOU = 0.55
 COMPONENT_PULL = 0.4  # how far such a word's box moves toward its letters' own
+TWIN_PULL = 0.75
 COMPONENT_PADDING = 0.06  # text heights; thresholds cut into the edge of a stroke
-STEEP = 0.82  # sine of the angle beyond which text may as well read the other way
+JOIN_GAP = -0.2  # text heights
 LEAST_CONFIDENCE = 0.08
 
 
@@ -35,22 +37,39 @@ class Proposer:
     def __init__(self, runtime: Runtime) -> None:
         self._map, self._classifier, self._svm = map(runtime, ("map", "components", "svm"))
 
+    def map_words(self, image: Array) -> tuple[Array, Array]:
+        return text_map.find_words(self._map, image)
+
+    def strips(self, image: Array, quads: Array) -> list[Strip]:
+        return cut_strips(image, quads)
+
     def propose(self, image: Array, reader: Reader) -> Candidates:
-        quads, scores = text_map.find_words(self._map, image)
-        words = component_words.find_words(self._classifier, self._svm, cut_strips(image, quads))
-        return read_candidates(image, reader, *combine(quads, scores, words))
+        quads, scores = self.map_words(image)
+        words = component_words.find_words(self._classifier, self._svm, self.strips(image, quads))
+        return read_candidates(image, reader, *combine(*with_joins(quads, scores), words))
 
 
 class GuidedDetector:
-    def __init__(self, runtime: Runtime) -> None:
-        self._proposer = Proposer(runtime)
-        self._verifier = runtime("verifier")
+    def __init__(self, proposer: Proposer, verifier: Network) -> None:
+        self._proposer, self._verifier = proposer, verifier
 
     def detect(self, image: Array, reader: Reader) -> list[Detection]:
         candidates = self._proposer.propose(image, reader)
         if not candidates.readings:
             return []
         return select(candidates, run_padded(self._verifier, candidates.evidence))
+
+
+def with_joins(quads: Array, scores: Array) -> tuple[Array, Array]:
+    """Adds the union of each run of words that overlap: the map may have broken one word."""
+    runs = [run for run in geometry.text_lines(quads, JOIN_GAP) if len(run) > 1]
+    joins = [
+        geometry.enclose(quads[r].reshape(-1, 2), geometry.along(quads[r]).sum(axis=0))
+        for r in runs
+    ]
+    return geometry.as_quads([*quads, *joins]), np.array(
+        [*scores, *(scores[r].min() for r in runs)]
+    )
 
 
 def combine(quads: Array, scores: Array, words: ComponentWords) -> tuple[Array, Array]:
@@ -61,6 +80,8 @@ def combine(quads: Array, scores: Array, words: ComponentWords) -> tuple[Array, 
         return quads, own
     others = geometry.as_quads([geometry.grow(q, *(COMPONENT_PADDING,) * 2) for q in words.quads])
     theirs = evidence.of_components(words)
+    if not len(quads):
+        return others, theirs
     ious = geometry.ious(quads, others)
     partner = ious.argmax(axis=1)
     own[:, Evidence.AGREEMENT] = ious.max(axis=1)
@@ -84,20 +105,9 @@ def combine(quads: Array, scores: Array, words: ComponentWords) -> tuple[Array, 
 
 
 def read_candidates(image: Array, reader: Reader, quads: Array, known: Array) -> Candidates:
-    """Reads steep candidates both ways, and splits those in which the reader sees spaces."""
-    steep = np.abs(geometry.along(quads)[:, 1]) > STEEP * geometry.widths(quads)
-    quads = np.concatenate([quads, np.roll(quads[steep], 2, axis=1)])
-    known = np.concatenate([known, known[steep]])
-    pieces = [
-        (index, reading)
-        for index, readings in enumerate(reader.read(image, quads))
-        for reading in readings
-        if reading.letters and reading.span[1] > reading.span[0]
-    ]
-    readings = [reading for _, reading in pieces]
-    parts = [geometry.portion(quads[i], r.span[0], 0, r.span[1], 1) for i, r in pieces]
-    quads, known = geometry.as_quads(parts), known[[index for index, _ in pieces]]
-    if pieces:
+    quads, readings, origins = read_pieces(image, reader, quads)
+    known = known[origins]
+    if readings:
         known[:, Evidence.SPLIT] = [r.span[1] - r.span[0] < 0.99 for r in readings]
         evidence.add_readings(known, quads, readings, image.shape[1::-1])
     return Candidates(quads, readings, known)
@@ -109,8 +119,12 @@ def select(candidates: Candidates, confidences: Array) -> list[Detection]:
     rivals = geometry.covers(quads, quads) > evidence.RIVAL_COVER
     # Between equals the map's word wins, as it has its punctuation.
     kept = geometry.suppress(rivals, confidences + 0.1 * known[:, Evidence.FROM_MAP])
-    return [
-        Detection(quads[i], readings[i], float(confidences[i]))
-        for i in kept
-        if confidences[i] >= LEAST_CONFIDENCE
-    ]
+    texts = np.array([reading.text for reading in readings])
+    parallel = np.inner(geometry.along(quads), geometry.along(quads)) > 0
+    tighter = rivals & parallel & (texts[:, None] == texts) & (known[:, Evidence.FROM_MAP] == 0)
+    detections = []
+    for i in kept[confidences[kept] >= LEAST_CONFIDENCE]:
+        # Where the letters alone read the same, their box is the better one.
+        quad = quads[i] + TWIN_PULL * (quads[tighter[i].argmax()] - quads[i]) * tighter[i].any()
+        detections.append(Detection(quad, readings[i], float(confidences[i])))
+    return detections

@@ -46,7 +46,7 @@ def point_maps(channel: Array, edges: Array) -> tuple[Array, Array]:
                     kept[count] = level
                     counts[level + TOLERANCE] += 1
                     count += 1
-                previous = level
+                previous = int(level)
             edge = x
         for level in kept[:count]:
             alike = 0

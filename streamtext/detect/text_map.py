@@ -11,6 +11,7 @@ from streamtext.nets.layouts import MAP_END_REACH, MAP_HEIGHTS, MAP_MULTIPLE, MA
 from streamtext.nets.runtime import Network
 
 CORE_THRESHOLD = 0.35
+LEAST_SCORE = 0.45  # of a word, over its core
 SCALE_STEP = 3
 LEAST_COARSE_HEIGHT = 13  # below this, a finer scale has seen the word better
 USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for their tiny text
@@ -43,7 +44,7 @@ def find_words(network: Network, image: Array) -> tuple[Array, Array]:
         columns, rows = -(-wanted // MAP_STRIDE)
         quads, scores = decode(network(padded[None])[0, :, :rows, :columns])
         heights = geometry.heights(quads)
-        keep = heights > (LEAST_COARSE_HEIGHT if level else 0)
+        keep = (heights > (LEAST_COARSE_HEIGHT if level else 0)) & (scores > LEAST_SCORE)
         # The map is surest in the middle of its range of heights.
         ranks = scores - 0.15 * np.abs(np.log(heights / 32))
         found.append((quads[keep] * (size / wanted), scores[keep], ranks[keep]))

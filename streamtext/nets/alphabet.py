@@ -21,8 +21,9 @@ INDEX = {character: i + 1 for i, character in enumerate(CHARACTERS)}
 
 
 def plain(character: str) -> str:
-    """A letter's unaccented capital, a digit itself, and '' for anything else."""
+    """A letter as a capital, without its accent if it is Latin; '' for a sign or a space."""
     base = unicodedata.normalize("NFD", character)[0]
-    if not base.isalnum():
+    base = base if base.isascii() else character
+    if not (base.isalnum() or unicodedata.category(base).startswith("M")):  # a vowel sign
         return ""
     return base.upper() if len(base.upper()) == 1 else base

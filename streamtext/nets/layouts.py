@@ -30,6 +30,7 @@ READER_HEIGHT = 32
 READER_STRIDE = 4
 READER_WIDTHS = (32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
 READER_MARGINS = (0.18, 0.10)  # at the ends and the sides of a tight box, in text heights
+READER_STRETCH = 1.5  # for a second look, which gives narrow letters more steps
 
 COMPONENT_SIZE = 24  # a component is shown as two planes: its mask and its channel's pixels
 HOG_SIZE = 180  # Zhu 2.4: 15 cells of 12 bins
@@ -66,7 +67,7 @@ def reader_width(aspect: float) -> int:
     return next((width for width in READER_WIDTHS if width >= wanted), READER_WIDTHS[-1])
 
 
-def reader_crop(image: Array, quad: Array) -> Array:
+def reader_crop(image: Array, quad: Array, stretch: float = 1.0) -> Array:
     """The reader's input for a quad that already has its margins."""
     aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1e-3)
-    return geometry.cut(image, quad, reader_width(aspect), READER_HEIGHT)
+    return geometry.cut(image, quad, reader_width(aspect * stretch), READER_HEIGHT)

@@ -22,12 +22,15 @@ def _core() -> Any:
 class OpenVinoNetwork:
     def __init__(self, onnx: bytes, workers: int) -> None:
         model = _core().read_model(onnx)
+        self.output_rank = len(model.output(0).partial_shape)
+        notes = model.get_rt_info()["framework"] if model.has_rt_info("framework") else {}
+        self.metadata: dict[str, str] = {k: v.astype(str) for k, v in notes.items()}
         config = {
             "NUM_STREAMS": min(workers, usable_cpus()),
             "INFERENCE_NUM_THREADS": usable_cpus(),
             "ENABLE_CPU_PINNING": False,
         }
-        if len(model.input().partial_shape) == 2:  # features, which bf16 would blur
+        if len(model.input(0).partial_shape) == 2:  # features, which bf16 would blur
             config["INFERENCE_PRECISION_HINT"] = "f32"  # type: ignore[assignment]
         self._compiled = _core().compile_model(model, "CPU", config)
         self._local = threading.local()

@@ -49,5 +49,5 @@ class AnnotatedPicture(Output):
             result = self._best[1]
             picture = Overlay().draw(result.image, result.words)
             self._path.write_bytes(encode(picture, self._path.suffix.lower()))
-        elif not self._path.stat().st_size:
+        elif self._path.is_file() and not self._path.stat().st_size:
             self._path.unlink()

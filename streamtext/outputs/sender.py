@@ -60,9 +60,9 @@ class Sender(Generic[Item]):
             except (OSError, Refused) as error:
                 if not failing:
                     log.warning("%s: %s; carrying on, and trying again", self._name, error)
-                failing = True
+                again, failing = failing, True
                 if isinstance(error, OSError):
-                    if self._closing.wait(RETRY_DELAY):
+                    if self._closing.wait(RETRY_DELAY) and again:
                         break
                     with self._changed:
                         if len(self._items) != self._items.maxlen:

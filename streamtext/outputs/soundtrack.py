@@ -48,7 +48,9 @@ class Soundtrack:
                 self._next = frame.pts + frame.samples
                 self._output.mux(self._stream.encode(frame))
 
-    def finish(self) -> None:
+    def close(self) -> None:
         self._input.close()
+
+    def flush(self) -> None:
         if self._stream:
             self._output.mux(self._stream.encode(None))

@@ -124,7 +124,7 @@ def check(
         places = dict.fromkeys(target.place(name, date.today()) for name in names)
         if len(places) < len(names) and not target.kind.shared:
             raise OutputError(
-                f"{target.shown(target.template)}: it takes one source; put {{name}} in it for one each"
+                f"{target.shown(target.template)}: several sources need {{name}} in it"
             )
         for place in places:
             if (key := os.path.realpath(place) if target.is_file else place) in planned:

@@ -1,6 +1,7 @@
 """Annotated H.264 video."""
 
 import math
+from contextlib import closing, nullcontext
 from fractions import Fraction
 from pathlib import Path
 
@@ -19,7 +20,12 @@ TIME_BASE = Fraction(1, 90_000)
 KEY_INTERVAL = 2  # seconds
 BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with
 # Written in fragments, so that it opens after a crash, and made an ordinary file on closing.
-MP4_OPTIONS = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
+MP4_OPTIONS = {
+    "movflags": "hybrid_fragmented+delay_moov",
+    "frag_duration": "1000000",
+    "flush_packets": "1",
+    "use_editlist": "1",
+}
 
 
 def fitted(image: Array, width: int, height: int) -> Array:
@@ -66,7 +72,7 @@ class Encoder:
         picture = fitted(
             self._overlay.draw(result.image, result.words), stream.width, stream.height
         )
-        planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+        planes: Array = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         self._last = max(round((result.time - self.origin) / TIME_BASE), self._last + 1)
         frame.pts, frame.time_base = self._last, TIME_BASE
@@ -91,6 +97,7 @@ class AnnotatedVideo(Output):
         self._encoder: Encoder | None = None
         self._sound: Soundtrack | None = None
         self._last_frame_seen = False
+        self._failed = False  # FFmpeg crashes if it is given packets after a failed write
 
     def begin(self, source: SourceInfo) -> None:
         self._source = source
@@ -101,18 +108,20 @@ class AnnotatedVideo(Output):
             self._encoder = Encoder(self._container, source, result)
             if source.path and not source.still and Path(source.path).is_file():
                 self._sound = Soundtrack(source.path, self._container, source.start)
+        self._failed = True
         self._encoder.write(result)
         self._last_frame_seen = result.last
         if self._sound:
             self._sound.copy_until(result.time + result.duration - source.start)
+        self._failed = False
 
     def close(self) -> None:
-        with self._container:
-            if self._encoder:
+        with self._container, closing(self._sound) if self._sound else nullcontext():
+            if self._encoder and not self._failed:
                 self._encoder.flush()
-            if self._sound:
-                if self._last_frame_seen:  # sound may outlast the picture
+                if self._sound and self._last_frame_seen:  # sound may outlast the picture
                     self._sound.copy_until(self._source.length or 0)
-                self._sound.finish()
-        if not self._path.stat().st_size:
+                if self._sound:
+                    self._sound.flush()
+        if self._encoder is None and not self._path.stat().st_size:
             self._path.unlink()

@@ -32,7 +32,7 @@ def leader(label: Label) -> Array:
     """The line (2, 2) from the nearest edge of a word to its label."""
     assert label.box
     left, top, width, height = label.box
-    quad = np.array(label.word.quad)
+    quad = label.outline
     middles = (quad + np.roll(quad, 1, axis=0)) / 2
     start = middles[np.hypot(*(middles - (left + width / 2, top + height / 2)).T).argmin()]
     return np.array([start, start.clip((left, top), (left + width, top + height))])
@@ -59,7 +59,7 @@ class Overlay:
         for label in labels:
             if label.far:
                 _stroke(canvas, leader(label), label.colour[::-1], max(thickness // 2, 1))
-            _stroke(canvas, np.array(label.word.quad), label.colour[::-1], thickness)
+            _stroke(canvas, label.outline, label.colour[::-1], thickness)
         for label in labels:
             if label.box:
                 paste(canvas, tag(label.word.text, label.size, label.colour[::-1]), *label.box[:2])

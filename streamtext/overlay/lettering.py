@@ -43,7 +43,7 @@ def _warn_once() -> None:
 
 
 @cache
-def _font_for(character: str) -> str:
+def font_for(character: str) -> str:
     if found := next((name for name in (BUNDLED, *WIDE_FONTS) if _has(name, character)), None):
         return found
     query = ["fc-match", "--format=%{file}", f"sans-serif:charset={ord(character):x}"]
@@ -60,7 +60,7 @@ def _font_for(character: str) -> str:
 @lru_cache(maxsize=2048)
 def label_mask(text: str, size: int) -> Array:
     """The text's coverage, with a margin around it. `size` is the font's, in pixels."""
-    others = (name for name in map(_font_for, text.replace(" ", "")) if name != BUNDLED)
+    others = (name for name in map(font_for, text.replace(" ", "")) if name != BUNDLED)
     face = _face(next(others, BUNDLED), size)
     margin, height = round(0.3 * size), round(1.3 * size)
     canvas = Image.new("L", (round(face.getlength(text)) + 2 * margin, height))

@@ -25,6 +25,7 @@ PALETTE = (
 @dataclass(frozen=True)
 class Label:
     word: Word
+    outline: Array  # its quad, moved out so that the stroke does not cover the letters
     colour: tuple[int, int, int]
     box: tuple[int, int, int, int] | None  # left, top, width, height; None if there is no room
     size: int = 0  # of the font
@@ -35,13 +36,20 @@ def font_size(width: int, height: int) -> int:
     return max(round(math.sqrt(width * height) / 46), 12)
 
 
+def _outlines(quads: Array, gap: float) -> Array:
+    along = geometry.along(quads) / np.maximum(geometry.widths(quads), 1)[:, None]
+    down = geometry.down(quads) / np.maximum(geometry.heights(quads), 1)[:, None]
+    corners = geometry.box(-0.5 * gap, -gap, 0.5 * gap, gap)
+    return quads + corners @ np.stack([along, down], axis=1)
+
+
 def _spots(quad: Array, size: int, text: str) -> Iterator[tuple[int, float, float, bool]]:
     """Font size, left, top and whether it is far, the best first."""
     left, top, right, bottom = geometry.bounds(quad).tolist()
     small = max(round(size * SMALLER), 10)
     for ring, font in ((0, size), (0, small), *((ring, small) for ring in range(1, RINGS))):
         height, width = label_mask(text, font).shape
-        gap = 0.2 * size + ring * (height + 3)
+        gap = 0.16 * size + ring * (height + 3)
         middle = (top + bottom - height) / 2
         for x in (left, right - width):
             yield font, x, top - gap - height, ring > 0
@@ -60,7 +68,7 @@ class Placer:
         size = font_size(width, height)
         cell = max(round(CELL * size / font_size(1280, 720)), 1)
         taken = np.zeros((height // cell + 1, width // cell + 1), np.uint8)
-        quads = geometry.as_quads([word.quad for word in words])
+        quads = _outlines(geometry.as_quads([word.quad for word in words]), 0.13 * size)
         for quad in quads:
             cv2.fillConvexPoly(taken, (quad // cell).astype(np.int32), (1,))
 
@@ -83,7 +91,7 @@ class Placer:
         for i in sorted(range(len(words)), key=lambda i: words[i].track or 0):
             word = words[i]
             colour = PALETTE[(word.track or i + 1) % len(PALETTE)]
-            labels[i] = Label(word, colour, None)
+            labels[i] = Label(word, quads[i], colour, None)
             spots = list(enumerate(_spots(quads[i], size, word.text)))
             if word.track and (last := before.get(word.track)) is not None:
                 was_far = spots[last][1][3]
@@ -91,7 +99,7 @@ class Placer:
             for number, (font, x, y, far) in spots:
                 if box := claim(word.text, font, x, y):
                     labels[i], self._chosen[word.track] = (
-                        Label(word, colour, box, font, far),
+                        Label(word, quads[i], colour, box, font, far),
                         number,
                     )
                     break

@@ -1,12 +1,13 @@
 """Limits decoding to a set of characters."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from streamtext.errors import SettingsError
 from streamtext.geometry import Array
-from streamtext.nets.alphabet import plain
+from streamtext.read.lattice import letters_of
 
 LOOK_ALIKES = ("0Oo", "1Il|", "2Zz", "5Ss", "8B")
 
@@ -27,9 +28,9 @@ class Constraint:
     other characters has a low confidence instead of a forced reading.
     """
 
-    def __init__(self, characters: str, chars: str) -> None:
+    def __init__(self, characters: Sequence[str], chars: str) -> None:
         allowed = expand(chars) & set(characters)
-        if not any(map(plain, allowed)):
+        if not any(map(letters_of, allowed)):
             raise SettingsError(f"the reader knows no letter or digit among {chars!r}")
         index = {character: i + 1 for i, character in enumerate(characters)}
         self._kept = np.array([True, *(character in allowed for character in characters)])
@@ -37,9 +38,14 @@ class Constraint:
         for c in characters:
             if c not in allowed:
                 alike = "".join(group for group in LOOK_ALIKES if c in group)
-                stand_ins = (c.swapcase(), plain(c).lower() * c.islower(), plain(c), *alike)
+                stand_ins = (
+                    c.swapcase(),
+                    letters_of(c).lower() * c.islower(),
+                    letters_of(c),
+                    *alike,
+                )
                 heir = next((index[other] for other in stand_ins if other in allowed), None)
-                if heir or not plain(c):
+                if heir or not letters_of(c):
                     moves.append((index[c], heir or 0))
         self._sources, self._heirs = np.array(moves, np.int64).reshape(-1, 2).T
 

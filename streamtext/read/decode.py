@@ -1,61 +1,63 @@
 """Turns a network's CTC output into readings, one for each word in the crop."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from streamtext.geometry import Array
-from streamtext.nets.alphabet import plain
 from streamtext.read.constraint import Constraint
 from streamtext.read.language import Language
 from streamtext.read.lattice import TINY, Lattice, Option, Reading, letters_of
 from streamtext.read.word_graph import best_paths, ctc_graph
 
 PATHS = 12
+NEGLIGIBLE = 2e-4  # classes that never reach this are left out, which most of 18,000 are
+SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
 
 
 class Decoder:
-    def __init__(self, characters: str, language: Language, chars: str | None = None) -> None:
+    def __init__(self, characters: Sequence[str], language: Language, chars: str | None) -> None:
         """`characters` are the network's classes after the blank; `chars` limits them."""
+        self._characters = ["", *characters]
         self._constraint = Constraint(characters, chars) if chars else None
-        self._characters = characters
         self._language = language
-        self._pair_costs = language.pair_costs(characters)
-        self._space = characters.index(" ") + 1
-        self._letters = "".join(sorted(set(letters_of(characters))))
-        columns = [0, *(self._letters.find(plain(c) or " ") + 1 for c in characters)]
-        self._plain_order = np.argsort(columns, kind="stable")
-        self._plain_starts = np.unique(np.sort(columns), return_index=True)[1]
+        self._kinds = language.kinds(self._characters)
+        self._spaces = np.array([character.isspace() for character in self._characters])
+        self._plain = [letters_of(character)[:1] for character in self._characters]
 
     def words(self, probabilities: Array) -> list[Reading]:
         """`probabilities` is (steps, classes). A crop with no text gives no reading."""
         best = probabilities.argmax(axis=1)
-        spaces = best == self._space
-        probabilities = probabilities.copy()
-        probabilities[:, 0] += probabilities[:, self._space]
-        probabilities[:, self._space] = 0
-        if self._constraint:
-            probabilities = self._constraint.apply(probabilities)
+        spaces = self._spaces[best]
         inked = np.flatnonzero((best > 0) & ~spaces)
         breaks = np.flatnonzero(np.diff(spaces.cumsum()[inked]))
         cuts = [0, *((inked[breaks] + inked[breaks + 1] + 1) // 2).tolist(), len(best)]
-        # The boxes end short of each cut, where the space is.
-        inset = (inked[breaks + 1] - inked[breaks]) * 0.2
-        starts = np.array(cuts[:-1]) + np.append(0, inset)
-        ends = np.array(cuts[1:]) - np.append(inset, 0)
-        readings = [
-            self._word(probabilities[a:b], (start / len(best), end / len(best)))
-            for a, b, start, end in zip(cuts, cuts[1:], starts, ends, strict=False)
-        ]
+        insets = [0, *((inked[breaks + 1] - inked[breaks]) * SPACE_INSET).tolist(), 0]
+        if self._constraint:
+            probabilities = self._constraint.apply(probabilities)
+        readings = (
+            self._word(
+                probabilities[a:b], ((a + insets[i]) / len(best), (b - insets[i + 1]) / len(best))
+            )
+            for i, (a, b) in enumerate(pairwise(cuts))
+        )
         return [reading for reading in readings if reading.text]
 
     def _word(self, probabilities: Array, span: tuple[float, float]) -> Reading:
         """The graph proposes; the whole lattice and the word's frequency decide."""
-        folded = np.add.reduceat(probabilities[:, self._plain_order], self._plain_starts, axis=1)
-        lattice = Lattice(np.ascontiguousarray(folded), self._letters)
+        plausible = (probabilities.max(axis=0) > NEGLIGIBLE) & ~self._spaces
+        plausible[0] = True
+        classes = np.flatnonzero(plausible)
+        steps = np.ascontiguousarray(probabilities[:, classes])
+        steps[:, 0] += probabilities[:, self._spaces].sum(axis=1)
+        lattice = Lattice.folded(steps, [self._plain[c] for c in classes.tolist()])
+
+        pair_costs = self._language.pair_costs(self._kinds[classes])
+        paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
+        texts = ["".join(self._characters[classes[code]] for code in path) for path, _ in paths]
         options: dict[str, Option] = {}
-        paths = best_paths(ctc_graph(probabilities), self._pair_costs, PATHS)
-        texts = ["".join(self._characters[code - 1] for code in path) for path, _ in paths]
         for text in texts + self._language.suggestions(texts[0]):
             if (letters := letters_of(text)) not in options:
                 options[letters] = Option(text, self._language.prior(letters))

@@ -7,10 +7,10 @@ import numpy as np
 import safetensors.numpy
 
 from streamtext.geometry import Array
-from streamtext.nets.alphabet import plain
 from streamtext.read.lattice import letters_of
 
 PAIR_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # rows 1 to 26 of the pair table; 0 is a boundary
+_OTHER = 2 * len(PAIR_LETTERS) + 1
 PAIR_WEIGHT = 0.2
 CASE_CHANGE_COST = 1.0  # for a capital after a small letter
 # A known word gains at most MOST_PRIOR nats, so it cannot displace a reading that is some
@@ -41,7 +41,7 @@ class Language:
                     self._near.setdefault(variant, []).append(letters)
         arrays = safetensors.numpy.load(tables)
         self._hashes, self._zipfs = arrays["hashes"], arrays["zipfs"] / 10
-        self._surprise = arrays["pair_surprise"]
+        self._pair_costs = _pair_costs(arrays["pair_surprise"])
 
     def prior(self, letters: str) -> float:
         """In nats, relative to an unknown string."""
@@ -64,12 +64,27 @@ class Language:
         case = str.upper if text.isupper() else str.lower if text.islower() else str.capitalize
         return [case(self._listed[letters]) for letters in found]
 
-    def pair_costs(self, characters: Sequence[str]) -> Array:
-        """The word graph's costs for an alphabet. Pairs that are not two letters are free."""
-        rows = np.array([0, *(PAIR_LETTERS.find(plain(c) or "?") + 1 for c in characters)])
-        known = rows > 0
-        known[0] = True
-        costs = PAIR_WEIGHT * self._surprise[np.ix_(rows, rows)] * np.outer(known, known)
-        small = [False, *(character.islower() for character in characters)]
-        capital = [False, *(character.isupper() for character in characters)]
-        return (costs + CASE_CHANGE_COST * np.outer(small, capital)).astype(np.float64)
+    @staticmethod
+    def kinds(characters: Sequence[str]) -> Array:
+        """Each character's row in the table of pair costs. '' is a word's boundary."""
+
+        def kind(character: str) -> int:
+            letter = PAIR_LETTERS.find(letters_of(character) or "?") + 1
+            if not letter:
+                return _OTHER if character else 0
+            return letter + len(PAIR_LETTERS) * character.islower()
+
+        return np.array([kind(character) for character in characters])
+
+    def pair_costs(self, kinds: Array) -> Array:
+        return self._pair_costs[kinds[:, None], kinds]
+
+
+def _pair_costs(surprise: Array) -> Array:
+    """Rows: the boundary, the capitals, the small letters, and any other, which pairs freely."""
+    letters = np.arange(1, len(PAIR_LETTERS) + 1)
+    rows = np.concatenate([[0], letters, letters])
+    costs = np.zeros((_OTHER + 1,) * 2)
+    costs[:-1, :-1] = PAIR_WEIGHT * surprise[rows[:, None], rows]
+    costs[letters[:, None] + len(PAIR_LETTERS), letters] += CASE_CHANGE_COST
+    return costs

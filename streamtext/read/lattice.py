@@ -41,6 +41,14 @@ class Lattice:
     probabilities: Array  # (steps, 1 + len(letters))
     letters: str
 
+    @classmethod
+    def folded(cls, probabilities: Array, plain: list[str]) -> "Lattice":
+        """Adds up the classes that have one plain letter. Those that have none are blanks."""
+        letters = sorted(set(plain))
+        columns = np.array([letters.index(letter) for letter in plain])
+        sums = probabilities @ np.eye(len(letters), dtype=np.float32)[columns]
+        return cls(sums, "".join(letters))
+
     def probability(self, letters: str) -> float:
         codes = np.array([self.letters.find(letter) + 1 for letter in letters], np.int64)
         return _ctc_probability(self.probabilities, codes) if codes.all() else 0.0

@@ -1,5 +1,6 @@
 """Readers: from a picture and its quads to readings."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
@@ -9,7 +10,7 @@ from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.nets.alphabet import CHARACTERS
 from streamtext.nets.layouts import READER_MARGINS, reader_crop
-from streamtext.nets.runtime import Runtime
+from streamtext.nets.runtime import Network, Runtime
 from streamtext.read.decode import Decoder
 from streamtext.read.language import Language
 from streamtext.read.lattice import Reading
@@ -18,18 +19,25 @@ BATCH_COLUMNS = 4096  # bounds the network's memory on a crowded page
 
 
 class Reader(Protocol):
-    def read(self, image: Array, quads: Array, tight: bool = True) -> list[list[Reading]]:
+    def read(
+        self, image: Array, quads: Array, tight: bool = True, stretch: float = 1.0
+    ) -> list[list[Reading]]:
         """The words in each quad. A tight quad hugs the ink; any other has margins already."""
 
 
-class CtcReader:
-    def __init__(self, runtime: Runtime, language: Language, chars: str | None = None) -> None:
-        self._network = runtime("reader")
-        self._decoder = Decoder(CHARACTERS, language, chars)
+class LatticeReader:
+    """Any network that turns a crop into a CTC lattice."""
 
-    def read(self, image: Array, quads: Array, tight: bool = True) -> list[list[Reading]]:
+    def __init__(
+        self, crop: Callable[[Array, Array, float], Array], network: Network, decoder: Decoder
+    ) -> None:
+        self._crop, self._network, self._decoder = crop, network, decoder
+
+    def read(
+        self, image: Array, quads: Array, tight: bool = True, stretch: float = 1.0
+    ) -> list[list[Reading]]:
         ends, sides = READER_MARGINS if tight else (0, 0)
-        crops = [reader_crop(image, geometry.grow(quad, ends, sides)) for quad in quads]
+        crops = [self._crop(image, geometry.grow(quad, ends, sides), stretch) for quad in quads]
         extras = ends * geometry.heights(quads) / np.maximum(geometry.widths(quads), 1e-3)
         return [
             [_within(reading, extra) for reading in self._decoder.words(lattice)]
@@ -37,14 +45,20 @@ class CtcReader:
         ]
 
     def _lattices(self, crops: list[Array]) -> list[Array]:
-        lattices = {}
+        lattices: dict[int, Array] = {}
         for width in sorted({crop.shape[1] for crop in crops}):
             alike = [i for i, crop in enumerate(crops) if crop.shape[1] == width]
             for first in range(0, len(alike), BATCH_COLUMNS // width):
                 batch = alike[first : first + BATCH_COLUMNS // width]
-                output = np.exp(self._network(np.stack([crops[i] for i in batch])))
+                output = self._network(np.stack([crops[i] for i in batch]))
                 lattices.update(zip(batch, output, strict=True))
         return [lattices[i] for i in range(len(crops))]
+
+
+def ctc_reader(runtime: Runtime, language: Language, chars: str | None = None) -> LatticeReader:
+    network = runtime("reader")
+    decoder = Decoder(CHARACTERS, language, chars)
+    return LatticeReader(reader_crop, lambda crops: np.exp(network(crops)), decoder)
 
 
 def _within(reading: Reading, extra: float) -> Reading:

@@ -101,4 +101,5 @@ def _letter_runs(probabilities: Array, floor: float) -> tuple[Array, Array]:
 
 def ctc_graph(probabilities: Array, floor: float = 0.004) -> WordGraph:
     """The graph of a CTC lattice: every run of steps in which a letter is plausible."""
-    return WordGraph(*_letter_runs(probabilities, floor), -np.log(probabilities[:, 0] + 1e-9))
+    edges, costs = _letter_runs(probabilities, floor)
+    return WordGraph(edges, costs, -np.log(probabilities[:, 0] + 1e-9))

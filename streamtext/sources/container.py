@@ -19,6 +19,7 @@ from streamtext.sources.source import MOST_PIXELS, check_size
 OPEN_TIMEOUT = 6.0  # seconds; PyAV allows this for connecting, and again for probing
 READ_TIMEOUT = 5.0
 USUAL_RATE = Fraction(30)
+NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
 
 
@@ -47,7 +48,7 @@ class OpenError(SourceError):
 def describe(error: av.FFmpegError) -> str:
     """The cause alone: the error's full text holds the URL, with its password."""
     if isinstance(error, av.ExitError) or error.errno == errno.ETIMEDOUT:
-        return "no answer in time"
+        return NO_ANSWER
     if isinstance(error, av.HTTPUnauthorizedError):
         return "the user name or password was refused (401)"
     return str(error.strerror)
@@ -57,7 +58,9 @@ class Container:
     def __init__(self, address: Address) -> None:
         self.name = address.name
         self.damaged = False  # some packet could not be decoded
+        self.cut_short = False  # the latest packet was incomplete
         self.reached = 0.0  # the furthest time of any stream
+        began = time.monotonic()
         try:
             self._input = av.open(
                 address.target,
@@ -71,6 +74,8 @@ class Container:
             cause = describe(error)
             if isinstance(error, av.InvalidDataError | av.EOFError) and address.local:
                 cause = "not a video or a picture, or cut off before its index"
+            elif time.monotonic() - began >= OPEN_TIMEOUT:  # RTSP calls it invalid data
+                cause = NO_ANSWER
             raise OpenError(self.name, cause, error.errno) from None
         try:
             self._video = self._video_stream()
@@ -127,7 +132,8 @@ class Container:
                 self.reached = max(self.reached, float(end * packet.time_base))
             if packet.stream is not self._video:
                 continue
-            self.damaged |= packet.is_corrupt
+            if packet.size:
+                self.cut_short = packet.is_corrupt
             try:
                 frames = self._video.decode(packet)
             except av.FFmpegError:
@@ -135,7 +141,7 @@ class Container:
                 continue
             for frame in frames:
                 # Frames built on a damaged one would show words that are not there.
-                smeared = frame.is_corrupt or (smeared and not frame.key_frame)
+                smeared = frame.is_corrupt or packet.is_corrupt or (smeared and not frame.key_frame)
                 if not (live and smeared):
                     yield from deinterlacer.push(frame)
                     pictured = time.monotonic()

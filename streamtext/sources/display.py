@@ -40,7 +40,7 @@ class Display:
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
         self._aspect = float(pixel_aspect) if pixel_aspect and 0.2 < pixel_aspect < 5 else 1.0
-        matrix = first.side_data.get("DISPLAYMATRIX")  # type: ignore[attr-defined]
+        matrix = first.side_data.get("DISPLAYMATRIX")
         # A point (x, y) is shown at (a x + c y, b x + d y).
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
         self._transposed = abs(b) > abs(a)

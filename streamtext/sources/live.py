@@ -15,6 +15,7 @@ from streamtext.sources.source import Source, make_frame
 
 RETRY_DELAYS = (0.25, 0.5, 1.0, 2.0)  # seconds; the last one repeats
 LONGEST_STEP = 5.0  # seconds between timestamps, past which the sender's clock has jumped
+UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up their times
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,8 @@ class LiveSource:
             pacer, stamp, cause = Pacer(self._stop), None, f"{name}: the stream ended"
             try:
                 for picture in self._container.pictures(live=True, stop=self._stop):
-                    if stamp is not None and 0 < picture.time - stamp < LONGEST_STEP:
+                    stamped = self._container.format not in UNSTAMPED
+                    if stamped and stamp is not None and 0 < picture.time - stamp < LONGEST_STEP:
                         position += picture.time - stamp
                     elif arrived is not None:
                         position += max(time.monotonic() - arrived, 0.001)

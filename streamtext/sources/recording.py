@@ -65,7 +65,7 @@ class Recording:
             raise TruncatedError(
                 f"{name}: truncated; it breaks off at {reached:.1f} s of {stated:.1f} s"
             )
-        if container.damaged:
+        if container.damaged or container.cut_short:
             raise TruncatedError(f"{name}: truncated or damaged; some frames could not be decoded")
 
     def close(self) -> None:

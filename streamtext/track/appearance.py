@@ -30,11 +30,6 @@ class Place(NamedTuple):
     misfit: float = 0.0
     letter_misfit: float = 0.0  # in the worst letter-wide window
 
-    @property
-    def altered(self) -> bool:
-        """Whether one letter differs, as against blur or noise, which touch all alike."""
-        return self.letter_misfit > 0.05 + 2.2 * self.misfit
-
 
 @njit(nogil=True, cache=True, fastmath=True)
 def _sample(grey: Array, scale: float, quad: Array, patch: Array) -> float:

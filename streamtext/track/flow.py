@@ -19,7 +19,7 @@ POINTS = np.array([[1 - u, u, u, 1 - u] for u in (0.15, 0.5, 0.85)], np.float32)
 def _shifts(source: Frame, target: Frame, quads: Array) -> Array:
     level = source.level_within(FLOW_PIXELS)
     points = (POINTS @ quads).reshape(-1, 1, 2) / 2**level
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
         source.greys[level], target.greys[level], points, None, winSize=WINDOW, criteria=CRITERIA
     )
     shifts = ((moved - points) * found[..., None]).reshape(-1, len(POINTS), 2) * 2**level

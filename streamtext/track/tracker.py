@@ -66,7 +66,7 @@ class Tracker:
             else:
                 self._carry(before.frame, held)
         for trail in self._trails:
-            trail.visible = trail in held.places
+            trail.place = held.places.get(trail)
             trail.seen = frame.time if trail.visible else trail.seen
         self._retire([t for t in self._trails if frame.time - t.seen > PATIENCE])
         self._held.append(held)
@@ -77,7 +77,6 @@ class Tracker:
         places, drift = carry(source, held.frame, quads, [trail.look for trail in trails])
         for trail, place in zip(trails, places, strict=True):
             trail.quad = place.quad if place else trail.quad + drift
-            trail.altered = place is None or place.altered
             if place:
                 held.places[trail] = place
 
@@ -128,18 +127,17 @@ class Tracker:
     def _update(self, trail: Trail, detection: Detection, look: Appearance) -> None:
         now = self._now
         trail.quad, trail.look, trail.seen = detection.quad, look, now.frame.time
-        trail.visible, trail.altered, trail.misses = True, False, 0
+        trail.misses = 0
         bounds = geometry.bounds(detection.quad)
         room = min(*bounds[:2], *(now.frame.size - bounds[2:]))
         trail.whole |= room > 0.3 * geometry.heights(detection.quad)
         trail.fusion.add(detection)
-        now.places[trail] = Place(detection.quad)
+        now.places[trail] = trail.place = Place(detection.quad)
 
     def _absorb_pieces(self, started: list[Trail]) -> None:
         """Drops what was read of a word while it was still coming into the picture."""
         for piece in [trail for trail in self._trails if not trail.whole and trail.id is None]:
-            hosts = [t.quad for t in started if is_piece(piece.fusion.letters, t.fusion.letters)]
-            if (geometry.covers(piece.quad[None], geometry.as_quads(hosts)) > RIVAL_COVER).any():
+            if any(is_piece(piece.fusion.letters, piece.quad, trail) for trail in started):
                 self._trails.remove(piece)
                 for held in self._held:
                     held.places.pop(piece, None)

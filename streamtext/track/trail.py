@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from streamtext.geometry import Array
-from streamtext.track.appearance import Appearance
+from streamtext.track.appearance import Appearance, Place
 from streamtext.track.fusion import Fusion
 
 
@@ -13,14 +13,17 @@ class Trail:
     look: Appearance
     seen: float  # the time when it was last visible
     fusion: Fusion = field(default_factory=Fusion)
-    visible: bool = True
-    altered: bool = False  # it was hidden, or a letter changed, since its look was taken
+    place: Place | None = None  # on the current frame; None while it is hidden
     misses: int = 0  # key frames in a row that did not find it
     whole: bool = False  # it has been found clear of the picture's edge
     swept: int = -1  # the frame back to which its gaps have been filled
     id: int | None = None  # given when it is first shown
     shown: float = -1e9  # the time when it last was
     best: tuple[str, float] = ("", 0.0)  # its letters and highest confidence, as shown
+
+    @property
+    def visible(self) -> bool:
+        return self.place is not None
 
     @property
     def confidence(self) -> float:

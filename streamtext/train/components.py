@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.detect.partition import LOW
 from streamtext.detect.strips import Strip, cut_strips
 from streamtext.detect.text_map import decode
 from streamtext.evaluate.labels import Label
@@ -37,35 +36,43 @@ def labelled_strips(
 def letter_labels(strip: Strip, labels: list[Label]) -> Array:
     """For each component, 1 if it is a letter, 0 if not, or UNKNOWN.
 
-    Words are labelled and letters are not. A letter lies inside a word, is a fair part of its
-    height, and has the polarity of most of that word's components: the rest are holes.
+    Words are labelled and letters are not. Letters are the tall components of the layers that
+    span most of a word; holes and noise span little of it.
     """
     components = strip.components
     answers = np.zeros(len(components.boxes))
-    to_strip = np.linalg.inv(strip.to_picture)
-    quads = geometry.transform(label_quads(labels), to_strip)
-    boxes = components.boxes
+    quads = geometry.transform(label_quads(labels), np.linalg.inv(strip.to_picture))
+    boxes, layer = components.boxes, components.layer
     sizes = boxes[:, 2:] - boxes[:, :2]
-    dark = components.layers[components.layer, LOW] == 0
-    channel = components.layer_channel[components.layer]
     for label, quad in zip(labels, quads, strict=True):
         word = geometry.bounds(quad)
         shared = (np.minimum(boxes[:, 2:], word[2:]) - np.maximum(boxes[:, :2], word[:2])).clip(0)
         inside = shared.prod(axis=1) / sizes.prod(axis=1)
-        answers[(inside > 0.3) & (answers == 0) & (not label.scored)] = UNKNOWN
-        tall = sizes[:, 1] > 0.36 * geometry.heights(quad)
-        candidates = (inside > 0.75) & tall & label.scored
-        vote = np.bincount(channel, candidates * np.where(dark, 1, -1) * sizes.prod(axis=1))
-        answers[candidates & (dark == (vote[channel] > 0))] = 1
+        if not label.scored:
+            answers[(inside > 0.3) & (answers == 0)] = UNKNOWN
+            continue
+        tall = (inside > 0.7) & (sizes[:, 1] > 0.4 * geometry.heights(quad))
+        visible = min(word[2], components.channels.shape[2]) - max(word[0], 0)
+        span = np.bincount(layer, tall * sizes[:, 0])[layer] / max(visible, 1)
+        spanning = tall & (span > max(0.4, 0.7 * span.max(initial=0)))
+        # Without a layer that holds the word, nothing can be told about its components.
+        doubtful = tall & ((span > 0.3) | ~spanning.any())
+        answers[doubtful & (answers == 0)] = UNKNOWN
+        answers[spanning] = 1
     return answers
+
+
+def shape_labels(shape: Array, answers: Array) -> Array:
+    """A shape is a letter if any of its copies is one."""
+    letter, doubtful = (np.bincount(shape, answers == a) > 0 for a in (1, UNKNOWN))
+    return np.where(letter, 1, np.where(doubtful, UNKNOWN, 0))
 
 
 def batches(rng: Random, material: Material, text_map: Network) -> Iterator[tuple[Array, ...]]:
     shapes, answers = [], []
     for strips, labels in labelled_strips(rng, material, text_map):
         for strip in strips:
-            first = np.unique(strip.components.shape, return_index=True)[1]
-            answer = letter_labels(strip, labels)[first]
+            answer = shape_labels(strip.components.shape, letter_labels(strip, labels))
             shapes.append(strip.components.shapes[answer != UNKNOWN])
             answers.append(answer[answer != UNKNOWN].astype(np.float32))
         if sum(map(len, answers)) >= POOL:

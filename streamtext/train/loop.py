@@ -58,7 +58,7 @@ def fit(
     network.to(plan.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
     optimisers = optimisers_for(network)
-    stateful = [network, average, *optimisers]
+    stateful: list[nn.Module | torch.optim.Optimizer] = [network, average, *optimisers]
     steps, spent = 0, 0.0
     if plan.checkpoint.exists():
         steps, spent, states = torch.load(plan.checkpoint, plan.device, weights_only=True)

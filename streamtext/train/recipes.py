@@ -16,7 +16,7 @@ from streamtext.nets.runtime import Runtime, open_runtime, resolve_device
 from streamtext.nets.store import ModelStore
 from streamtext.nets.torch_runtime import load_network
 from streamtext.read.language import Language
-from streamtext.read.readers import CtcReader
+from streamtext.read.readers import ctc_reader
 from streamtext.train import components, language, reader, svm, text_map, verifier
 from streamtext.train.export import export
 from streamtext.train.gather import gather
@@ -62,7 +62,7 @@ class Job:
         return svm.examples(rng, self.material, self._runtime())
 
     def _verifier_examples(self, rng: Random) -> Iterator[tuple[Array, ...]]:
-        words = CtcReader(self._runtime(), Language(self.store.read("language.safetensors")))
+        words = ctc_reader(self._runtime(), Language(self.store.read("language.safetensors")))
         return verifier.examples(rng, self.material, Proposer(self._runtime()), words)
 
     def _plan(self, checkpoint: str) -> Plan:

@@ -44,6 +44,7 @@ def examples(
         quads, readings, evidence = proposer.propose(picture, reader)
         words = label_quads(labels)
         bounds = geometry.bounds(words)
+        whole: Array
         whole = ((bounds[:, :2] > -2) & (bounds[:, 2:] < np.add(picture.shape[1::-1], 2))).all(1)
         scored = whole & np.array([label.scored for label in labels], bool)
         texts = [label.text for label, counts in zip(labels, scored, strict=True) if counts]
@@ -63,6 +64,6 @@ def fit(evidence: Array, answers: Array, seed: int) -> Verifier:
         functional.binary_cross_entropy(verifier((inputs - mean) / spread), targets).backward()
         optimiser.step()
     with torch.no_grad():  # the standardisation becomes part of the first layer
-        verifier.hidden.weight /= spread
-        verifier.hidden.bias -= verifier.hidden.weight @ mean
+        verifier.hidden.weight.div_(spread)
+        verifier.hidden.bias.sub_(verifier.hidden.weight @ mean)
     return verifier

@@ -10,7 +10,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.nets.alphabet import INDEX
-from streamtext.nets.layouts import READER_HEIGHT, READER_MARGINS, reader_crop
+from streamtext.nets.layouts import READER_HEIGHT, READER_MARGINS, READER_STRETCH, reader_crop
 from streamtext.train.material import Material, Photo, label_quads, outer_quad
 from streamtext.train.synth import camera, paint
 from streamtext.train.synth.phrases import phrase
@@ -18,6 +18,7 @@ from streamtext.train.synth.typeset import Spacing, arch, restyle, typeset
 
 REAL_SHARE = 0.24
 BLANK_SHARE = 0.035
+TRADE_MARKS = "®®©"  # drawn but not labelled, or they would be read as letters
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,16 @@ def loosen(rng: Random, quad: Array, amount: float = 1.0) -> Array:
     )
     lean = rng.gauss(0, rng.choice((0.03, 0.03, 0.2))) * height / 2 * amount
     loose += np.outer([1, 1, -1, -1], geometry.along(quad) / (aspect * height) * lean)
-    tilt = rng.gauss(0, rng.choice((0.02, 0.05, 0.1))) * amount
+    tilt = rng.gauss(0, rng.choice((0.02, 0.05, 0.13))) * amount
     loose += np.outer([1, -1, -1, 1], geometry.down(quad) * tilt)
     return loose + np.array([rng.gauss(0, 0.025 * height) for _ in range(8)], np.float32).reshape(
         4, 2
     )
+
+
+def _stretch(rng: Random) -> float:
+    """Doubtful words get a second, wider look."""
+    return 1.0 if rng.random() < 0.8 else READER_STRETCH
 
 
 def _film(rng: Random, crop: Array, least_height: int, blur: float) -> Array:
@@ -59,7 +65,8 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
     words = phrase(rng, font, count + 2)
     before, after = ([w[:2]] if rng.random() < 0.3 else [] for w in words[count:])
     words = words[:count]
-    lines = [before + words + after]
+    marked = rng.random() < 0.02 and (mark := rng.choice(TRADE_MARKS)) in font.characters
+    lines = [before + words[:-1] + [words[-1] + (mark if marked else "")] + after]
     first = len(before)
     if rng.random() < 0.2:
         lines.append(phrase(rng, font, 2))
@@ -78,9 +85,9 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
         cv2.line(mask, (0, y), (mask.shape[1], y), (255,), rng.randint(1, 4))
 
     quad = loosen(rng, quad)
-    squeeze = np.array([rng.choice((1, 1, rng.uniform(0.55, 1.25))), 1], np.float32)
+    squeeze = np.array([rng.choice((1, 1, rng.uniform(0.45, 1.2))), 1], np.float32)
     mask = cv2.resize(mask, None, fx=squeeze[0], fy=1, interpolation=cv2.INTER_LINEAR)
-    mask = reader_crop(mask, quad * squeeze)
+    mask = reader_crop(mask, quad * squeeze, _stretch(rng))
     ground = paint.shaded(rng, mask.shape, paint.random_colour(rng), rng.choice((0, 6, 18)))
     if rng.random() < 0.5:
         share = rng.choice((0.2, 0.4, 1.0))
@@ -93,7 +100,7 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
 
 
 def _real_word(rng: Random, pixels: Array, quad: Array, amount: float) -> Array:
-    crop = camera.recolour(rng, reader_crop(pixels, loosen(rng, quad, amount)))
+    crop = camera.recolour(rng, reader_crop(pixels, loosen(rng, quad, amount), _stretch(rng)))
     sharp = geometry.heights(quad) > 28
     return (
         _film(rng, crop, 12, 3.2)

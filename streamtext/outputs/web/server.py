@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -35,7 +36,7 @@ def _shapes(result: FrameResult, placer: Placer) -> dict[str, Any]:
     labels = [
         {
             "text": label.word.text,
-            "quad": label.word.quad,
+            "quad": label.outline.tolist(),
             "colour": "#{:02x}{:02x}{:02x}".format(*label.colour),
             "box": label.box,
             "size": label.size,
@@ -79,7 +80,7 @@ class WebServer:
         app = web.Application(middlewares=[self._access.guard])
         files = {f"/static/{name}": PAGES / name for name in ("style.css", "shared.js", "live.js")}
         files |= dict.fromkeys(("/", "/overlay"), PAGES / "live.html") | {
-            "/static/font.ttf": BUNDLED
+            "/static/font.ttf": Path(BUNDLED)
         }
 
         async def send_file(request: web.Request) -> web.FileResponse:

@@ -10,7 +10,10 @@ from wordfreq import top_n_list
 from streamtext.nets.alphabet import ACCENTED, CHARACTERS, INDEX
 from streamtext.train.synth.fonts import Font
 
-LANGUAGES = {"en": 62, "es": 7, "fr": 7, "de": 5, "pt": 3, "it": 2, "pl": 2, "cs": 2, "tr": 2} | dict.fromkeys(("nl", "sv", "da", "fi", "hu", "ro", "id", "nb"), 1)
+LANGUAGES = {
+    **{"en": 62, "es": 7, "fr": 7, "de": 5, "pt": 3, "it": 2, "pl": 2, "cs": 2, "tr": 2},
+    **dict.fromkeys(("nl", "sv", "da", "fi", "hu", "ro", "id", "nb"), 1),
+}
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 WRAPPERS = (
     *("{}.", "{},") * 5,

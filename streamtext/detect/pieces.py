@@ -1,0 +1,31 @@
+"""Reads candidate boxes, and cuts each into the words that the reader finds in it."""
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.geometry import Array
+from streamtext.read.lattice import Reading
+from streamtext.read.readers import Reader
+
+STEEP = 0.82  # sine of the angle beyond which text may as well read the other way
+
+
+def read_pieces(
+    image: Array, reader: Reader, quads: Array, tight: bool = True
+) -> tuple[Array, list[Reading], Array]:
+    """The words' quads and readings, and the index of the box that each came from.
+
+    A steep box is read both ways, and gives both readings as rivals.
+    """
+    steep = np.abs(geometry.along(quads)[:, 1]) > STEEP * geometry.widths(quads)
+    origins = np.concatenate([np.arange(len(quads)), np.flatnonzero(steep)])
+    quads = np.concatenate([quads, np.roll(quads[steep], 2, axis=1)])
+    pieces = [
+        (index, reading)
+        for index, readings in enumerate(reader.read(image, quads, tight))
+        for reading in readings
+        if reading.letters and reading.span[1] > reading.span[0]
+    ]
+    parts = [geometry.portion(quads[i], r.span[0], 0, r.span[1], 1) for i, r in pieces]
+    readings = [reading for _, reading in pieces]
+    return geometry.as_quads(parts), readings, origins[[index for index, _ in pieces]]

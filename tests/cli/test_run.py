@@ -1,0 +1,180 @@
+import json
+import os
+import pty
+import shutil
+import subprocess
+from contextlib import suppress
+
+import av
+import cv2
+import pytest
+
+from streamtext.outputs.wording import printable
+from tests.support import (
+    SAMPLES,
+    add_tone,
+    cli,
+    our_threads,
+    picture,
+    records,
+    spawn,
+    write_picture,
+    write_video,
+)
+
+
+def test_with_no_output_the_words_are_listed(clip):
+    assert cli("run", clip).stdout == "00:00:00.000  EXIT\n"
+
+
+def test_read_prints_a_record_for_each_crop():
+    run = cli("read", SAMPLES / "word.jpg", "absent.png")
+    record = json.loads(run.stdout)
+    assert (record["source"], record["text"]) == (str(SAMPLES / "word.jpg"), "CORNER")
+    assert record["confidence"] > 0.9
+    assert run.exit_code == 1 and "absent.png" in run.stderr
+
+
+def test_each_bad_source_gets_one_line_and_stops_no_other(tmp_path, clip):
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "notes.txt").write_text("Not a video.\n" * 500)
+    (tmp_path / "junk.mp4").write_bytes(b"junk" * 500)
+    (tmp_path / "half.png").write_bytes(
+        write_picture(tmp_path / "half.png", "EXIT").read_bytes()[:900]
+    )
+    (tmp_path / "folder").mkdir()
+    with av.open(tmp_path / "sound.mp4", "w") as container:
+        add_tone(container, "aac", 0.2)
+    causes = {
+        "folder": "no pictures",
+        "absent.mp4": "No such file",
+        "empty.mp4": "empty",
+        "notes.txt": "not a video",
+    }
+    causes |= {"junk.mp4": "not a video", "half.png": "damaged", "sound.mp4": "only sound"}
+    run = cli("run", *(tmp_path / name for name in causes), clip, "-o", "-")
+    assert run.exit_code == 1
+    for line, (name, cause) in zip(run.stderr.splitlines(), causes.items(), strict=True):
+        assert cause in line.partition(f"{name}: ")[2]
+    assert [track["text"] for track in records(run.stdout, "track")] == ["EXIT"]
+    assert not our_threads()
+
+
+def test_a_folder_gives_a_file_for_each_source_in_natural_order(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, text in (
+        ("10.png", "Three"),
+        ("2.png", "Two"),
+        ("2.jpg", "One"),
+        (".hidden.png", "No"),
+    ):
+        write_picture(tmp_path / "in" / name, text)
+    run = cli("run", tmp_path / "in", "-o", tmp_path / "out/{name}.jpg", "-o", "-")
+    assert [track["text"] for track in records(run.stdout, "track")] == ["One", "Two", "Three"]
+    assert sorted(os.listdir(tmp_path / "out")) == ["10.jpg", "2-2.jpg", "2.jpg"]
+    assert cv2.imread(str(tmp_path / "out/2.jpg")).shape == (192, 320, 3)
+
+
+def test_nothing_is_overwritten_unasked(tmp_path, clip):
+    source, kept = shutil.copy(clip, tmp_path / "a.mp4"), tmp_path / "a.jsonl"
+    kept.write_text("kept")
+    os.link(source, tmp_path / "link.mp4")
+    assert "--force" in cli("run", source, "-o", kept).stderr
+    assert "never overwritten" in cli("run", source, "-o", tmp_path / "link.mp4", "--force").stderr
+    assert "No such file" in cli("run", "absent.mp4", "-o", kept, "--force").stderr
+    assert "{name}" in cli("run", source, clip, "-o", tmp_path / "b.mp4").stderr
+    assert "unknown kind" in cli("run", source, "-o", tmp_path / "b.doc").stderr
+    assert kept.read_text() == "kept" and source.read_bytes() == clip.read_bytes()
+    assert cli("run", source, "-o", kept, "--force").exit_code == 0
+    assert records(kept.read_text(), "track")
+
+
+def test_awkward_paths_f8(tmp_path, clip, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(clip, "12:30 100%d 出口.mp4")
+    assert (
+        cli(
+            "run", "12:30 100%d 出口.mp4", *(f"-oout:{{name}}{s}" for s in (".mp4", ".png", ".csv"))
+        ).exit_code
+        == 0
+    )
+    assert "EXIT" in (tmp_path / "out:12:30 100%d 出口.csv").read_text("utf-8")
+    assert len(os.listdir()) == 4
+
+
+def test_a_video_without_text_gives_valid_empty_outputs_f9(tmp_path):
+    video = write_video(tmp_path / "in.mp4", [picture()] * 3)
+    suffixes = ("jsonl", "csv", "srt", "vtt", "html", "mp4", "png")
+    assert cli("run", video, *(f"-o{tmp_path}/a.{suffix}" for suffix in suffixes)).exit_code == 0
+    assert [frame["words"] for frame in records((tmp_path / "a.jsonl").read_text(), "frame")] == [
+        []
+    ] * 3
+    assert ((tmp_path / "a.srt").read_text(), (tmp_path / "a.vtt").read_text()) == (
+        "",
+        "WEBVTT\n\n",
+    )
+    assert len((tmp_path / "a.csv").read_text().splitlines()) == 1
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("suffix", ["jsonl", "mp4", "csv", "html", "png"])
+def test_a_full_disk_is_one_line(tmp_path, clip, suffix):
+    (tmp_path / f"a.{suffix}").symlink_to("/dev/full")
+    run = cli("run", clip, "-o", tmp_path / f"a.{suffix}", "--force")
+    assert run.exit_code == 1
+    assert (
+        run.stderr == f"streamtext: {tmp_path}/a.{suffix}: cannot write: No space left on device\n"
+    )
+
+
+def test_a_closed_pipe_is_one_line(clip):
+    with spawn("run", clip, "-o", "-") as run:
+        run.stdout.close()
+        assert run.stderr.read() == "streamtext: standard output: cannot write: Broken pipe\n"
+    assert run.returncode == 1
+
+
+def test_a_terminal_shows_progress_and_each_camera(clip):
+    def shown(*options):
+        master, slave = pty.openpty()
+        with spawn(
+            "run",
+            clip,
+            *options,
+            stdout=subprocess.DEVNULL,
+            stderr=slave,
+            env=os.environ | {"TERM": "xterm", "COLUMNS": "200"},
+        ):
+            os.close(slave)
+            text = b""
+            with suppress(OSError):
+                while chunk := os.read(master, 4096):
+                    text += chunk
+        os.close(master)
+        return text.decode()
+
+    assert "100%" in shown()
+    assert all(
+        part in shown_live
+        for shown_live in [shown("--realtime")]
+        for part in ("Words now", "dropped", "EXIT")
+    )
+
+
+def test_control_characters_never_reach_the_terminal():
+    assert printable("a\x1b[2J\n\x9bé") == "a\ufffd[2J\ufffd\ufffdé"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[cameras.door]\nsource = 0\nregoin = 1", "camera door: unknown setting 'regoin'"),
+        ("[cameras.door]\nmatch = 'a'", "needs a source"),
+        ("[cameras.door]\nsource = rtsp://a:MARK@b", "line 2"),
+        ("source = 0", "[cameras.NAME]"),
+    ],
+)
+def test_a_bad_camera_file_names_the_cause(tmp_path, content, cause):
+    (tmp_path / "a.toml").write_text(content)
+    run = cli("run", tmp_path / "a.toml")
+    assert run.exit_code == 2 and cause in run.stderr and "MARK" not in run.stderr

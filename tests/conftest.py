@@ -1,0 +1,98 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from streamtext.overlay.lettering import BUNDLED
+from tests import servers
+from tests.support import picture, write_video
+
+TOOLS = Path(__file__).parent.parent / ".tools"
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """Two seconds of EXIT sliding right, a pixel a frame."""
+    frames = [picture(("EXIT", 100 + i, 96)) for i in range(50)]
+    return write_video(tmp_path_factory.mktemp("clip") / "exit.mp4", frames, movflags="faststart")
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    """Starts servers: rtsp(video) has a camera publishing to it, and rtsp() has none."""
+    if not servers.MEDIAMTX:
+        pytest.skip("MediaMTX is not installed; .ci/run fetches it from conda-forge")
+    running = []
+
+    def start(video=None, **options):
+        server = servers.RtspServer(tmp_path, **options)
+        running.append(server)
+        if video:
+            server.camera = servers.Camera(video, server.url())
+            running.append(server.camera)
+        return server
+
+    yield start
+    for part in reversed(running):
+        part.stop()
+
+
+@pytest.fixture
+def display(monkeypatch):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("Xvfb and xdotool are not installed")
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1280x720x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+        yield os.environ["DISPLAY"]
+        server.terminate()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
+        )
+
+
+@pytest.fixture
+def page(browser):
+    tab, errors = browser.new_page(), []
+    tab.on("pageerror", lambda error: errors.append(error))
+    yield tab
+    tab.close()
+    assert not errors
+
+
+@pytest.fixture(scope="session")
+def ppocr():
+    folder = TOOLS / "rapidocr" / "rapidocr" / "models"
+    if not folder.is_dir():
+        pytest.skip("the PP-OCR test models are not unpacked; .ci/run does that")
+    return {role: folder / f"PP-OCRv6_{role}_small.onnx" for role in ("det", "rec")}
+
+
+@pytest.fixture(scope="session")
+def fonts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fonts")
+    for family in ("inter", "held-out-3"):
+        (folder / family).mkdir()
+        shutil.copy(BUNDLED, folder / family)
+    return folder

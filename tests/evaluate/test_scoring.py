@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+from streamtext.errors import DataError
+from streamtext.evaluate import labels
+from streamtext.evaluate.folders import clip_tallies
+from streamtext.evaluate.labels import Label
+from streamtext.evaluate.metrics import Comparison, Tally
+from streamtext.geometry import box
+from tests.support import cli, picture, word, write_picture, write_video
+
+
+def test_words_match_one_to_one_and_unscored_regions_excuse():
+    truth = [
+        Label(box(0, 0, 100, 20), "Exit!"),
+        Label(box(0, 50, 100, 70), "###"),
+        Label(box(0, 90, 20, 110), "&"),
+    ]
+    words = [
+        word("EXIT", (0, 0, 100, 20)),
+        word("exit", (40, 0, 60, 20)),
+        word("x", (0, 52, 40, 72)),
+        word("-", (0, 90, 20, 110)),
+    ]
+    assert Comparison(truth, words, read=True).tally == Tally(1, 1, 2)
+    assert Comparison(truth, words, read=False).tally == Tally(2, 2, 3)
+
+
+def test_idf1_punishes_a_change_of_id_and_uses_the_final_text():
+    truth = {i: [Label(box(10, 10, 90, 40), "EXIT", track=7)] for i in range(4)}
+    words = {0: [word("EXII")], 1: [word("EXIT")], 2: [word("EXIT")], 3: [word("EXIT", track=2)]}
+    tallies = clip_tallies(truth, words, {1: "EXIT", 2: "EXIT"})
+    assert tallies["read F"] == tallies["IDF1"] == Tally(3, 4, 4)
+    assert tallies["box F"].f == 1
+
+
+def test_label_files_as_they_are_published(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbf1,2,3,2,3,4,1,4,a,b\r\n\r\n")
+    assert [label.text for label in labels.photo_labels(tmp_path / "a.txt")] == ["a,b"]
+    (tmp_path / "a.txt").write_text("1,2,3,2,3,4,1,4,a\n1,2,oops\n")
+    with pytest.raises(DataError, match="line 2"):
+        labels.photo_labels(tmp_path / "a.txt")
+
+
+def test_eval_scores_each_kind_of_folder(tmp_path):
+    for name in ("photos", "crops", "clips"):
+        (tmp_path / name).mkdir()
+    write_picture(tmp_path / "photos/a.png", "EXIT")
+    (tmp_path / "photos/gt_a.txt").write_text(
+        "125,83,195,83,195,109,125,109,EXIT\n0,0,9,0,9,9,0,9,missed\n"
+    )
+    write_picture(tmp_path / "crops/a.png", "EXIT", size=(84, 36))
+    (tmp_path / "crops/gt.txt").write_text('a.png, "Exit"\n')
+    write_video(tmp_path / "clips/a.mp4", [picture("EXIT"), picture()])
+    points = "".join(f'<Point x="{x}" y="{y}"/>' for x, y in box(125, 83, 195, 109))
+    (tmp_path / "clips/a_GT.xml").write_text(
+        f'<Frames><frame ID="1"><object ID="1" Transcription="EXIT">{points}</object></frame><frame ID="2"/></Frames>'
+    )
+
+    def score(name):
+        return json.loads(cli("eval", tmp_path / name, "--json").stdout)
+
+    assert score("photos")["read F"] == score("photos")["box F"] == pytest.approx(2 / 3, abs=1e-3)
+    assert score("crops")["accuracy"] == score("clips")["IDF1"] == 1
+    (tmp_path / "crops/gt.txt").unlink()
+    assert "no labels" in cli("eval", tmp_path / "crops").stderr

@@ -1,0 +1,147 @@
+import csv
+import signal
+from datetime import UTC, datetime, timedelta
+
+import av
+import numpy as np
+import pytest
+
+from streamtext.outputs.router import Route, Router
+from streamtext.outputs.subtitles import Subtitles
+from streamtext.outputs.table import Table
+from streamtext.outputs.targets import Target
+from streamtext.records import SourceInfo, Track
+from streamtext.settings import Settings
+from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
+
+
+def track(text):
+    return Track(1, text, 0.9, 0.0, 1.0, 0, 24, word(text).quad)
+
+
+def test_json_lines_follow_format_1(clip):
+    output = cli("run", clip, "-o", "-").stdout
+    assert records(output, "source") == [
+        {"type": "source", "format": 1, "source": str(clip), "live": False}
+    ]
+    frames, (ended,) = records(output, "frame"), records(output, "track")
+    assert [frame["frame"] for frame in frames] == list(range(50))
+    assert frames[10].keys() == {"type", "source", "frame", "time", "width", "height", "words"}
+    assert frames[10]["words"][0].keys() == {"track", "line", "text", "confidence", "quad"}
+    assert ended | {"confidence": 0, "quad": 0} == {
+        **{"type": "track", "source": str(clip), "track": 1, "text": "EXIT", "confidence": 0},
+        **{"start": 0, "end": 2, "first_frame": 0, "last_frame": 49, "quad": 0},
+    }
+
+
+def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
+    table = Table(tmp_path / "a.csv")
+    table.write(result(0, ended=tuple(map(track, ["=1+1", "@SUM(A1)", 'Zürich,"x"']))))
+    table.close()
+    assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == ["'=1+1", "'@SUM(A1)", 'Zürich,"x"']
+
+
+def test_subtitles_are_exact_and_leave_out_logos_and_signs_f3_f4_f5_f7(tmp_path):
+    lines = {
+        5: ["Leave from gate 12"],
+        25: ["Leave from gate 13"],
+        45: [],
+        50: ["We'll be there,", "¿verdad, señor?"],
+        80: [],
+    }
+
+    def frame(i):
+        shown = lines.get(max((start for start in lines if start <= i), default=0), []) * (
+            not 60 <= i < 63
+        )
+        rows = [(text, 320, 330 - 34 * (len(shown) - 1 - k)) for k, text in enumerate(shown)]
+        return picture(
+            ("NEWS", 570, 30),
+            ("Bakery", 200 + i, 150),
+            *rows,
+            size=(640, 360),
+            height=26,
+            paper=(50, 60, 70),
+            ink=(255,) * 3,
+        )
+
+    video = write_video(tmp_path / "a.mp4", map(frame, range(85)))
+    cli("run", video, "-o", tmp_path / "a.srt", "-o", tmp_path / "a.vtt")
+    assert (tmp_path / "a.srt").read_text("utf-8") == (
+        "1\n00:00:00,200 --> 00:00:01,000\nLeave from gate 12\n\n"
+        "2\n00:00:01,000 --> 00:00:01,800\nLeave from gate 13\n\n"
+        "3\n00:00:02,000 --> 00:00:03,200\nWe'll be there,\n¿verdad, señor?\n\n"
+    )
+    assert (
+        (tmp_path / "a.vtt")
+        .read_text("utf-8")
+        .startswith("WEBVTT\n\n1\n00:00:00.200 --> 00:00:01.000\n")
+    )
+    cli("run", video, "--region", "0.7,0,0.3,0.2", "-o", tmp_path / "logo.srt")
+    assert (tmp_path / "logo.srt").read_text() == "1\n00:00:00,000 --> 00:00:03,400\nNEWS\n\n"
+
+
+@pytest.mark.parametrize("name", ["a.srt", "a.vtt"])
+def test_markup_stays_text_in_subtitles(tmp_path, name):
+    subtitles = Subtitles(tmp_path / name, choose=False)
+    for index in range(10):
+        subtitles.write(result(index, word("<b>a-->b")))
+    subtitles.close()
+    cue = (tmp_path / name).read_text("utf-8").strip().splitlines()[-1]
+    assert "<b>" not in cue and "-->" not in cue
+    assert cue.replace("\u2060", "").replace("&lt;", "<").replace("&gt;", ">") == "<b>a-->b"
+
+
+def test_the_saved_video_plays_anywhere_with_its_times_and_sound_f11(tmp_path):
+    times = [0, 0.04, 0.08, 0.3, 0.34, 0.5, 0.54, 0.58, 0.62, 0.66]
+    frames = [picture("EXIT", size=(321, 191))] * 10
+    video = write_video(
+        tmp_path / "a.mkv", frames, rate=10, times=times, sound="pcm_s16le", codec="ffv1"
+    )
+    assert cli("run", video, "-o", tmp_path / "out.mp4").exit_code == 0
+    with av.open(tmp_path / "out.mp4") as saved:
+        stream = saved.streams.video[0]
+        assert (stream.codec_context.name, stream.pix_fmt, stream.width, stream.height) == (
+            "h264",
+            "yuv420p",
+            322,
+            192,
+        )
+        assert saved.duration / av.time_base == pytest.approx(1, abs=0.06)
+        decoded = list(saved.decode())
+    pictures = [frame for frame in decoded if isinstance(frame, av.VideoFrame)]
+    assert [frame.time for frame in pictures] == pytest.approx(times, abs=1e-3)
+    assert (
+        np.ptp(pictures[0].to_ndarray(format="bgr24"), axis=2).max() > 100
+    )  # the overlay's colour
+    assert (
+        max(frame.to_ndarray().max() for frame in decoded if isinstance(frame, av.AudioFrame)) > 0.2
+    )
+
+
+def test_what_was_written_opens_after_kill_9(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [picture("EXIT")] * 500)
+    lines = tmp_path / "a.jsonl"
+    with spawn("run", video, "--realtime", "-o", lines, "-o", tmp_path / "out.mp4") as run:
+        wait_until(lambda: lines.exists() and lines.read_text().count("\n") > 60)
+        run.send_signal(signal.SIGKILL)
+    assert len(records(lines.read_text(), "frame")) >= 60
+    with av.open(tmp_path / "out.mp4") as saved:
+        assert len(list(saved.decode(video=0))) >= 25
+
+
+def test_a_date_in_the_name_starts_a_file_each_day(tmp_path):
+    router = Router([Target(str(tmp_path / "{name}-{date}.jsonl"))], [], force=False)
+    route = Route(router, SourceInfo("a.mp4", live=True), "door", Settings())
+    route.begin()
+    for index, days in enumerate((0, 1, 1)):
+        route.write(result(index, clock=datetime.now(UTC) + timedelta(days)))
+    route.end(())
+    router.close()
+    files = [path.read_text() for path in sorted(tmp_path.iterdir())]
+    assert [(len(records(text, "source")), len(records(text, "frame"))) for text in files] == [
+        (1, 1),
+        (1, 2),
+    ]

@@ -1,0 +1,91 @@
+import math
+from itertools import groupby, product
+
+import numpy as np
+import pytest
+
+import streamtext
+from streamtext.errors import SettingsError
+from streamtext.nets.alphabet import CHARACTERS, CLASSES, INDEX
+from streamtext.nets.store import ModelStore
+from streamtext.read.decode import Decoder
+from streamtext.read.language import Language
+from streamtext.read.lattice import Lattice, letters_of
+from streamtext.read.word_graph import best_paths, ctc_graph
+from tests.support import picture
+
+
+def decode(*steps, words=(), chars=None):
+    """A step is a character, or a dict of characters' probabilities."""
+    lattice = np.zeros((2 * len(steps), CLASSES), np.float32)
+    lattice[1::2, 0] = 1
+    for i, step in enumerate(steps):
+        for character, share in ({step: 1} if isinstance(step, str) else step).items():
+            lattice[2 * i, INDEX[character]] = share
+    language = Language(ModelStore().read("language.safetensors"), words)
+    return Decoder(CHARACTERS, language, chars).words(lattice)
+
+
+def alignments(lattice):
+    for path in product(range(lattice.shape[1]), repeat=len(lattice)):
+        yield [code for code, _ in groupby(path) if code], lattice[range(len(lattice)), path].prod()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_graph_and_the_lattice_agree_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    lattice, pairs = rng.dirichlet(np.ones(3), 6).astype(np.float32), rng.random((3, 3))
+
+    def cost(codes, probability):
+        return -math.log(probability) + pairs[[0, *codes], [*codes, 0]].sum()
+
+    cheapest = min((cost(*found), found[0]) for found in alignments(lattice))
+    codes, total = best_paths(ctc_graph(lattice, floor=0), pairs, 12)[0]
+    assert (codes, total) == (cheapest[1], pytest.approx(cheapest[0], abs=1e-4))
+    summed = sum(p for codes, p in alignments(lattice) if codes == [1, 1, 2])
+    assert Lattice(lattice, "AB").probability("AAB") == pytest.approx(summed, rel=1e-4)
+
+
+def test_the_language_settles_a_doubtful_letter():
+    (reading,) = decode(*"hote", {"i": 0.6, "l": 0.4})
+    assert reading.text == "hotel"
+
+
+def test_the_language_leaves_a_clear_letter_alone():
+    (reading,) = decode(*"hote", {"i": 0.98, "l": 0.02})
+    assert reading.text == "hotei"
+
+
+@pytest.mark.parametrize(
+    "text", ["HOUZE", "Smyth", "B4NK", "TH3RE", "Jonh", "KX57TRE", "5001", "stret"]
+)
+def test_clearly_written_codes_and_names_do_not_become_words(text):
+    assert streamtext.read_crop(picture(text, size=(24 * len(text) + 8, 38))).text == text
+
+
+def test_the_user_s_words_are_a_prior_and_not_a_lexicon():
+    steps = (*"Zorb", {"a": 0.9, "o": 0.1}, "x")
+    assert decode(*steps)[0].text == "Zorbax"
+    assert decode(*steps, words=["ZORBOX"])[0].text == "Zorbox"
+    assert decode(*"Zorbax", words=["ZORBOX"])[0].text == "Zorbax"
+
+
+def test_confidence_is_about_letters_and_not_their_case():
+    assert decode("Z", {"x": 0.5, "X": 0.5}, *"QV")[0].confidence == pytest.approx(1, abs=1e-3)
+    assert decode("Z", {"X": 0.7, "K": 0.3}, *"QV")[0].confidence == pytest.approx(0.7, abs=1e-3)
+
+
+def test_a_space_splits_the_crop():
+    first, second = decode(*"ab cd")
+    assert (first.text, second.text) == ("ab", "cd")
+    assert 0.25 < first.span[1] < second.span[0] < 0.65
+
+
+def test_chars_constrain_the_decoding_itself():
+    assert decode("1", {"A": 0.6, "4": 0.4}, "O", ":", chars="0-9")[0].text == "140"
+    with pytest.raises(SettingsError):
+        decode("a", chars="中")
+
+
+def test_other_scripts_keep_their_letters_apart():
+    assert letters_of("¿Señor, 가각?") == "SENOR가각"

@@ -1,0 +1,154 @@
+import struct
+import zlib
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import streamtext
+from tests.support import add_tone, picture, spans, texts, tracks, write_video
+
+SHOWN = picture(("EXIT", 90, 50))
+
+
+def assert_as_shown(path):
+    results = list(streamtext.stream(path))
+    assert (results[-1].width, results[-1].height) == (320, 192)
+    (word,) = results[-1].words
+    assert word.text == "EXIT"
+    assert np.mean(word.quad, axis=0) == pytest.approx((90, 50), abs=4)
+    return results
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_rotation_and_mirroring_are_applied_f1(tmp_path, degrees, mirrored):
+    stored = np.rot90(SHOWN[:, ::-1] if mirrored else SHOWN, -degrees // 90)
+    assert_as_shown(
+        write_video(
+            tmp_path / "a.mp4",
+            [stored] * 2,
+            prepare=lambda s: s.set_display_rotation(degrees, hflip=mirrored),
+        )
+    )
+
+
+def test_pixel_aspect_is_applied_f1(tmp_path):
+    def anamorphic(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+
+    assert_as_shown(
+        write_video(tmp_path / "a.mp4", [cv2.resize(SHOWN, (240, 192))] * 2, prepare=anamorphic)
+    )
+
+
+def test_ten_bit_video_is_read(tmp_path):
+    assert_as_shown(
+        write_video(
+            tmp_path / "a.mkv",
+            [SHOWN] * 2,
+            codec="ffv1",
+            prepare=lambda s: setattr(s, "pix_fmt", "yuv420p10le"),
+        )
+    )
+
+
+def test_interlaced_video_loses_its_combing(tmp_path):
+    def woven(i):
+        image = picture(("EXIT", 58 + 16 * i, 50))
+        image[1::2] = picture(("EXIT", 66 + 16 * i, 50))[1::2]
+        return image
+
+    def fields(stream):
+        stream.options = {"x264-params": "tff=1"}
+
+    results = list(
+        streamtext.stream(write_video(tmp_path / "a.ts", map(woven, range(4)), prepare=fields))
+    )
+    combing = [
+        np.abs(np.diff(image.astype(int), axis=0)).mean() for image in (results[1].image, woven(1))
+    ]
+    assert len(results) == 4
+    assert combing[0] < combing[1] / 2
+
+
+def test_pictures_in_awkward_forms_f1(tmp_path):
+    image, exif = Image.fromarray(SHOWN), Image.Exif()
+    exif[0x0112] = 6
+    image.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "exif.jpg", exif=exif)
+    image.convert("CMYK").save(tmp_path / "cmyk.jpg")
+    image.save(tmp_path / "photo.heic")
+    image.save(tmp_path / "misnamed.mp4", "PNG")
+    Image.fromarray(SHOWN[..., 0].astype(np.uint16) * 256).save(tmp_path / "deep.png")
+    for ink in (0, 255):
+        Image.fromarray(np.dstack([np.full_like(SHOWN, ink), (235 - SHOWN[..., 0])])).save(
+            tmp_path / f"clear{ink}.png"
+        )
+    for path in tmp_path.iterdir():
+        assert_as_shown(path)
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.mkv", 0), ("a.ts", 10), ("a.mp4", 3)])
+def test_times_come_from_timestamps_and_count_from_the_start_f2(tmp_path, name, start):
+    times = [0, 0.04, 0.5, 0.54, 1.5, 1.54]
+    frames = [picture(*["EXIT"] * (i in (2, 3))) for i in range(6)]
+    video = write_video(tmp_path / name, frames, times=[start + time for time in times])
+    assert [result.time for result in streamtext.stream(video)] == pytest.approx(times, abs=1e-3)
+    assert [(t.start, t.end) for t in tracks(video)] == [pytest.approx((0.5, 1.5), abs=1e-3)]
+
+
+def test_a_change_of_size_is_followed_and_time_goes_on(tmp_path):
+    parts = [
+        write_video(tmp_path / f"{w}.ts", [picture("EXIT", size=(w, 192))] * 5) for w in (320, 480)
+    ]
+    (tmp_path / "both.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    results = list(streamtext.stream(tmp_path / "both.ts"))
+    assert [r.width for r in results] == [320] * 5 + [480] * 5
+    assert [r.time for r in results] == pytest.approx(np.arange(10) / 25, abs=1e-3)
+    assert all(texts(r.words) == ["EXIT"] for r in results)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "libx264"), ("a.mkv", "libx264"), ("a.avi", "mpeg4")]
+)
+def test_a_truncated_video_gives_its_words_and_then_says_so(tmp_path, name, codec):
+    frames = [picture(("EXIT", 60 + i, 96)) for i in range(100)]
+    video = write_video(tmp_path / name, frames, codec=codec, movflags="faststart")
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
+    ended = []
+    with pytest.raises(streamtext.TruncatedError, match=f"{name}: truncated"):
+        for result in streamtext.stream(video):
+            ended += result.ended
+    assert texts(ended) == ["EXIT"]
+    assert 20 < ended[0].last_frame < 90
+
+
+def test_sound_that_outlasts_the_picture_is_no_truncation(tmp_path):
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream("libx264", 25)
+        stream.width, stream.height = 320, 192
+        add_tone(container, "aac", 3)
+        container.mux(
+            stream.encode(av.VideoFrame.from_ndarray(SHOWN, "bgr24")) + stream.encode(None)
+        )
+    assert spans(tmp_path / "a.mkv") == [("EXIT", 0, 0)]
+
+
+@pytest.mark.parametrize("side", [9000, 60_000])
+def test_an_oversized_picture_is_refused_from_its_header(tmp_path, side):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
+    with pytest.raises(streamtext.SourceError, match="limit of 67 megapixels"):
+        streamtext.stream(tmp_path / "a.png")
+
+
+def test_an_oversized_video_is_refused_from_its_header(tmp_path):
+    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W10000 H10000 F25:1 C420\nFRAME\n")
+    with pytest.raises(streamtext.SourceError, match="10000x10000 is past the limit"):
+        streamtext.stream(tmp_path / "a.y4m")

@@ -1,0 +1,290 @@
+import errno
+import os
+import signal
+import socket
+import time
+import traceback
+from datetime import UTC, datetime
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
+from itertools import islice, pairwise
+from threading import Event
+from urllib.parse import quote
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+import streamtext
+from streamtext import api
+from streamtext.settings import Settings
+from streamtext.sources import container, devices
+from tests import servers
+from tests.support import cli, picture, records, spawn, texts, wait_until, write_video
+
+MARKER = "s3cr3tMARK"
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(container, "OPEN_TIMEOUT", container.OPEN_TIMEOUT / 4)
+    monkeypatch.setattr(container, "READ_TIMEOUT", 0.5)
+
+
+def first_word(results):
+    return next(r.words[0].text for r in islice(results, 250) if r.words)
+
+
+def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them_l1(rtsp, clip, monkeypatch):
+    find = api.word_finder(Settings())
+    monkeypatch.setattr(
+        api, "word_finder", lambda _: lambda image: (time.sleep(0.2), find(image))[1]
+    )
+    with streamtext.stream(rtsp(clip).url()) as results:
+        frames = iter(results)
+        assert first_word(frames) == "EXIT"
+        numbers, ages = [], []
+        for result in islice(frames, 10):
+            numbers.append(result.frame)
+            ages.append((datetime.now(UTC) - result.clock).total_seconds())
+            time.sleep(0.2)
+    assert max(ages) < 1  # it would be 1.6 s by now if nothing were dropped
+    assert results.dropped >= numbers[-1] - numbers[0] - 9 > 20
+
+
+def test_boxes_are_on_their_own_frame_s_text_l10(rtsp, clip):
+    with streamtext.stream(rtsp(clip).url()) as results:
+        for result in islice((r for r in results if r.words), 30):
+            ink = np.flatnonzero((result.image[..., 0] < 128).any(axis=0))
+            assert np.mean(result.words[0].quad, axis=0)[0] == pytest.approx(
+                (ink[0] + ink[-1]) / 2, abs=3
+            )
+
+
+def test_a_silent_camera_is_an_error_l2(impatient):
+    assert 2 * 4 * container.OPEN_TIMEOUT < 15
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        pytest.raises(streamtext.SourceError, match="no answer in time"),
+    ):
+        streamtext.stream(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/cam")
+
+
+def test_a_frozen_sender_is_reconnected_and_reported_once_l3(rtsp, clip, impatient, caplog):
+    server = rtsp(clip)
+    with streamtext.stream(server.url()) as results:
+        frames = iter(results)
+        before = next(frames)
+        server.camera.frozen = True
+        wait_until(lambda: "reconnecting" in caplog.text)
+        time.sleep(1)
+        server.camera.frozen = False
+        assert list(islice(frames, 10))[-1].time > before.time + 1
+    assert [caplog.text.count(text) for text in ("reconnecting", "is back")] == [1, 1]
+
+
+def test_sound_without_pictures_trips_the_watchdog_l3(tmp_path, impatient):
+    path = write_video(tmp_path / "a.ts", [picture()] * 25, sound="aac")
+    source = container.Container(container.Address("cam", str(path), local=True))
+    real, sound = source._input, source._input.streams.audio[0]
+
+    class SoundOnly:
+        def demux(self):
+            for packet in real.demux(sound):
+                time.sleep(0.05)
+                yield packet
+
+    source._input = SoundOnly()
+    with real, pytest.raises(streamtext.SourceError, match="no picture is arriving"):
+        list(source.pictures(live=True, stop=Event()))
+
+
+def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks_l3(rtsp, clip):
+    server = rtsp(clip)
+    with spawn("run", server.url(), "-o", "-") as run:
+        next(line for line in run.stdout if "EXIT" in line)
+        server.camera.frozen = True
+        time.sleep(0.3)
+        run.send_signal(signal.SIGINT)
+        assert run.wait(container.READ_TIMEOUT - 1) == 130  # it did not wait for the read
+        assert records(run.stdout.read(), "track")[-1]["text"] == "EXIT"
+        assert run.stderr.read() == ""
+
+
+def test_cameras_fail_and_recover_separately_l4(rtsp, clip, tmp_path):
+    steady, flaky = rtsp(clip), rtsp(clip)
+    (tmp_path / "cameras.toml").write_text(
+        f'[cameras.steady]\nsource = "{steady.url()}"\n[cameras.flaky]\nsource = "{flaky.url()}"\nmatch = "NOTHING"\n'
+        f'[cameras.absent]\nsource = "rtsp://127.0.0.1:{servers.free_port()}/a"\n'
+    )
+
+    def frames(name):
+        path = tmp_path / f"{name}.jsonl"
+        return records(path.read_text().rpartition("\n")[0], "frame") if path.exists() else []
+
+    def goes_on(name):
+        count = len(frames(name))
+        wait_until(lambda: len(frames(name)) > count + 8)
+
+    with spawn("run", tmp_path / "cameras.toml", "-o", tmp_path / "{name}.jsonl") as run:
+        descriptors = []
+        for _ in range(2):
+            goes_on("flaky")
+            descriptors.append(len(os.listdir(f"/proc/{run.pid}/fd")))
+            flaky.stop()
+            goes_on("steady")
+            flaky.start()
+        goes_on("flaky")
+        descriptors.append(len(os.listdir(f"/proc/{run.pid}/fd")))
+        run.terminate()
+        assert "absent: " in run.communicate()[1]
+    assert descriptors[-1] <= descriptors[0]
+    assert all(
+        a["time"] < b["time"] and a["clock"] <= b["clock"] for a, b in pairwise(frames("flaky"))
+    )
+    assert any(f["words"] for f in frames("steady")) and not any(
+        f["words"] for f in frames("flaky")
+    )
+
+
+def test_wait_outlasts_a_camera_that_starts_late(rtsp, clip, caplog):
+    server = rtsp()
+    with api.start_stream(server.url(), Settings(wait=True)) as results:
+        wait_until(lambda: "waiting for it" in caplog.text)
+        camera = servers.Camera(clip, server.url())
+        assert first_word(results) == "EXIT"
+    camera.stop()
+
+
+def test_awkward_passwords_work_and_are_never_shown_l5_l6(rtsp, clip):
+    password = f"{MARKER}@#$"
+    server = rtsp(clip, password=password)
+    for typed in (password, quote(password, safe="")):
+        run = cli("run", server.url(login=f"admin:{typed}@"), "--end", "0.2", "-o", "-")
+        assert run.exit_code == 0 and records(run.stdout, "frame")
+        assert MARKER not in run.output
+    with pytest.raises(streamtext.SourceError, match="401") as refused:
+        streamtext.stream(server.url(login=f"admin:{MARKER}@"))
+    assert MARKER not in "".join(traceback.format_exception(refused.value)) + repr(refused.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://a:{0}@{1}/x",
+        "rtps://a:{0}@{1}/x",
+        "a:{0}@{1}/x",
+        "rtsp:/a:{0}@{1}",
+        "http://{1}/x?token={0}",
+        "rtsp://a:1/{0}@{1}",
+    ],
+)
+def test_failures_show_no_secret_l6(url):
+    run = cli("run", url.format(MARKER, f"127.0.0.1:{servers.free_port()}"))
+    assert run.exit_code == 1 and len(run.stderr.splitlines()) == 1
+    assert MARKER not in run.output
+
+
+def test_lost_packets_invent_no_words_and_the_picture_recovers_l7(tmp_path):
+    frames = [picture(("EXIT" if i < 50 else "OPEN", 80 + 2 * i, 96)) for i in range(75)]
+    data = write_video(tmp_path / "a.ts", frames).read_bytes()
+    lossy = b"".join(
+        data[i : i + 188]
+        for i in range(0, len(data), 188)
+        if not (0.15 < i / len(data) < 0.45 and i // 188 % 5 == 0)
+    )
+
+    class Lossy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            for i in range(0, len(lossy), len(lossy) // 75):
+                self.wfile.write(lossy[i : i + len(lossy) // 75])
+                time.sleep(0.04)
+
+    seen = set()
+    with servers.http_server(Lossy) as url, streamtext.stream(url) as results:
+        for result in islice(results, 300):
+            seen.update(texts(result.words))
+            if "OPEN" in seen:
+                break
+    assert seen - {"EXIT"} == {"OPEN"}
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.m3u8"])
+def test_a_url_with_an_end_gives_every_frame_l8(tmp_path, name):
+    write_video(
+        tmp_path / name,
+        [picture("EXIT")] * 60,
+        movflags="faststart",
+        hls_list_size="0",
+        hls_time="1",
+    )
+    with servers.http_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url:
+        results = streamtext.stream(f"{url}/{name}")
+        assert not results.info.live
+        assert [result.frame for result in results] == list(range(60))
+
+
+def test_a_playlist_without_an_end_is_live_and_paced(tmp_path):
+    write_video(
+        tmp_path / "a.m3u8", [picture("EXIT")] * 100, hls_flags="omit_endlist", hls_time="1"
+    )
+    with (
+        servers.http_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as url,
+        streamtext.stream(f"{url}/a.m3u8") as results,
+    ):
+        frames = list(islice(results, 20))
+        assert results.info.live
+    assert (frames[-1].clock - frames[0].clock).total_seconds() > 0.5
+
+
+def test_a_slow_mjpeg_camera_s_frames_count_once_l9():
+    class Mjpeg(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            for i in range(40):
+                data = cv2.imencode(".jpg", picture("EXIT", paper=(250 - 3 * i,) * 3))[1].tobytes()
+                self.wfile.write(
+                    b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
+                    % (len(data), data)
+                )
+                time.sleep(0.2)
+
+    with servers.http_server(Mjpeg) as url, streamtext.stream(url) as results:
+        frames = list(islice(results, 8))
+    assert all(int(a.image[0, 0, 0]) > int(b.image[0, 0, 0]) for a, b in pairwise(frames))
+    assert frames[-1].time - frames[-4].time == pytest.approx(0.6, abs=0.25)
+    assert texts(frames[-1].words) == ["EXIT"]
+
+
+def test_a_webcam_is_asked_for_a_compressed_mode_first_l11(monkeypatch, clip):
+    asked, real = [], av.open
+
+    def raw_only(target, format, options, **_):
+        asked.append((target, format, options.get("input_format"), options.get("video_size")))
+        if "input_format" in options:
+            raise av.ArgumentError(errno.EINVAL, "Invalid argument")
+        return real(clip)
+
+    monkeypatch.setattr(av, "open", raw_only)
+    monkeypatch.setattr(devices.sys, "platform", "linux")
+    devices.open_camera(2, Settings(size=(1920, 1080))).close()
+    assert asked == [("/dev/video2", "v4l2", mode, "1920x1080") for mode in ("mjpeg", None)]
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [(errno.ENOENT, "no such"), (errno.EBUSY, "busy"), (errno.EACCES, "forbidden")],
+)
+def test_a_camera_that_will_not_open_says_why(monkeypatch, code, cause):
+    def refuse(*_, **__):
+        raise av.FFmpegError(code, os.strerror(code))
+
+    monkeypatch.setattr(av, "open", refuse)
+    monkeypatch.setattr(devices.sys, "platform", "linux")
+    with pytest.raises(streamtext.SourceError, match=f"camera 0: .*{cause}"):
+        streamtext.stream(0)

@@ -1,0 +1,131 @@
+import cv2
+import numpy as np
+import pytest
+
+import streamtext
+from streamtext import geometry
+from streamtext.detect.detection import Detection
+from streamtext.sources.pictures import picture_frame
+from streamtext.track.fusion import Fusion
+from streamtext.track.tracker import Tracker
+from tests.support import picture, reading, spans, tracks, write_video
+
+
+def sliding(i):
+    return picture(("EXIT", 80 + 3 * i, 96))
+
+
+def seen(i, confidence=0.9, text="EXIT", doubt=None):
+    return Detection(
+        geometry.box(45 + 3 * i, 83, 115 + 3 * i, 109), reading(text, doubt), confidence
+    )
+
+
+def follow(frames, detections, keep=0):
+    tracker, given = Tracker(0.5), []
+    for i, image in enumerate(frames):
+        tracker.advance(picture_frame(image, i, 0.04))
+        if i in detections:
+            tracker.observe(detections[i])
+        given += tracker.release(keep)
+    return [tracked.words for tracked in (*given, *tracker.release(0))]
+
+
+def test_a_box_is_carried_between_key_frames_l10():
+    for i, (word,) in enumerate(follow(map(sliding, range(20)), {0: [seen(0)]})):
+        assert word.track == 1
+        assert np.array(word.quad) == pytest.approx(seen(i).quad, abs=0.7)
+
+
+def test_a_late_detection_is_carried_to_the_current_frame():
+    tracker, frames = Tracker(0.5), [picture_frame(sliding(i), i, 0.04) for i in range(8)]
+    for frame in frames[:-1]:
+        tracker.advance(frame)
+        list(tracker.release(0))
+    tracker.advance(frames[-1])
+    tracker.observe([seen(1)], frames[1])
+    ((word,),) = (tracked.words for tracked in tracker.release(0))
+    assert np.array(word.quad) == pytest.approx(seen(7).quad, abs=0.7)
+
+
+def test_a_doubtful_word_has_no_id_until_it_is_seen_again():
+    detections = {i: [seen(i, confidence=0.42)] for i in (0, 5, 10)}
+    counts = [len(words) for words in follow(map(sliding, range(12)), detections)]
+    assert (counts[0], counts[-1]) == (0, 1)
+    assert all(follow(map(sliding, range(12)), detections, keep=12))
+
+
+def test_views_that_are_each_wrong_fuse_into_the_right_word():
+    fusion = Fusion()
+    fusion.add(seen(0, 0.6, "FXIT", doubt=(0, "E", 0.4)))
+    fusion.add(seen(0, 0.6, "EXII", doubt=(3, "T", 0.4)))
+    assert fusion.text == "EXIT"
+
+
+def test_a_word_keeps_its_id_behind_a_passing_bar():
+    frames = [
+        cv2.rectangle(picture("Harbour"), (9 * i - 90, 0), (9 * i - 50, 192), (70, 60, 50), -1)
+        for i in range(45)
+    ]
+    assert spans(frames) == [("Harbour", 0, 44)]
+
+
+def test_a_cut_ends_a_track():
+    def shot(top):
+        image = picture("EXIT")
+        image[:60], image[130:] = top, 255 - top
+        return [image] * 10
+
+    assert spans(shot(0) + shot(255)) == [("EXIT", 0, 9), ("EXIT", 10, 19)]
+
+
+def test_times_are_exact_and_the_last_frame_counts_f3(tmp_path):
+    frames = [picture(*["Hello"] * (50 <= i < 100), *["End"] * (i == 109)) for i in range(110)]
+    hello, end = tracks(write_video(tmp_path / "a.mp4", frames))
+    assert (hello.text, hello.start, hello.end) == ("Hello", pytest.approx(2), pytest.approx(4))
+    assert (end.text, end.first_frame, end.end) == ("End", 109, pytest.approx(4.4))
+
+
+def test_a_blink_does_not_split_a_track_f4():
+    assert spans([picture(*["Hello"] * (not 12 <= i < 15)) for i in range(30)]) == [
+        ("Hello", 0, 29)
+    ]
+
+
+def test_nearly_equal_texts_are_separate_tracks_f5(tmp_path):
+    frames = [
+        picture(("gate", 110, 96), (number, 175, 96)) for number in ("12", "13") for _ in range(17)
+    ]
+    assert spans(write_video(tmp_path / "a.mp4", frames)) == [
+        ("12", 0, 16),
+        ("13", 17, 33),
+        ("gate", 0, 33),
+    ]
+
+
+def test_each_second_of_a_clock_is_a_track_f5(tmp_path):
+    rng, clock = np.random.default_rng(0), [f"13:25:{second}" for second in (55, 56, 57, 58, 59)]
+    frames = [
+        picture(t, height=18) + rng.integers(0, 12, (192, 320, 1), np.uint8)
+        for t in clock
+        for _ in range(12)
+    ]
+    video = write_video(tmp_path / "a.mp4", frames, rate=12)
+    assert spans(video) == [(text, 12 * i, 12 * i + 11) for i, text in enumerate(clock)]
+
+
+def test_a_short_small_word_in_a_still_1080p_picture_is_found_f6():
+    blank, flash = (
+        picture(*text, size=(1920, 1080), height=24) for text in ([], [("OK", 1500, 300)])
+    )
+    assert spans([blank] * 2 + [flash] * 9 + [blank] * 3) == [("OK", 2, 10)]
+
+
+def test_a_caption_stays_put_over_a_moving_scene():
+    scene = cv2.resize(np.random.default_rng(0).integers(0, 110, (12, 40, 3), np.uint8), (640, 192))
+    caption = picture("Caption", paper=(0, 0, 0), ink=(255, 255, 255))
+    results = list(
+        streamtext.stream(np.maximum(scene[:, 4 * i : 4 * i + 320], caption) for i in range(25))
+    )
+    assert {(word.text, word.track) for r in results for word in r.words} == {("Caption", 1)}
+    assert np.ptp([r.words[0].quad[0] for r in results], axis=0).max() < 4
