@@ -1,7 +1,10 @@
 """Builds the stages from the settings."""
 
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -28,6 +31,8 @@ from streamtext.records import Frame, Word, to_quad
 from streamtext.settings import Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
+
+WORKER_NICENESS = 5
 
 
 @lru_cache(maxsize=4)
@@ -65,8 +70,15 @@ def word_finder(settings: Settings) -> Callable[[Array], list[Detection]]:
     return partial(area.detect, build_detector(settings), build_reader(settings))
 
 
+def _give_way() -> None:
+    """Lets decoding and tracking go first when the cores are full, so live frames do not wait."""
+    if sys.platform == "linux":  # elsewhere this would apply to the whole process
+        with suppress(OSError):
+            os.nice(WORKER_NICENESS)
+
+
 def worker_pool(settings: Settings) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(settings.worker_count, "streamtext-worker")
+    return ThreadPoolExecutor(settings.worker_count, "streamtext-worker", _give_way)
 
 
 def start_stream(

@@ -59,6 +59,14 @@ def grow(quad: Array, ends: float, sides: float) -> Array:
     return portion(quad, -extra, -sides, 1 + extra, 1 + sides)
 
 
+def trimmed(quad: Array, size: tuple[int, ...]) -> Array:
+    """Shortened to where its centre line lies within a picture of this (width, height)."""
+    start, run = (quad[0] + quad[3]) / 2, along(quad) + 1e-6
+    entry, leave = np.sort([-start / run, (size - start) / run], axis=0)
+    first, last = max(entry.max(), 0), min(leave.min(), 1)
+    return portion(quad, first, 0, last, 1) if 0.05 < last - first < 1 else quad
+
+
 def transform(points: Array, matrix: Array) -> Array:
     """Applies a 2x3 affine or a 3x3 perspective matrix to points (..., 2)."""
     moved = points @ matrix[:, :2].T + matrix[:, 2]

@@ -17,6 +17,7 @@ def read_pieces(
 
     A steep box is read both ways, and gives both readings as rivals.
     """
+    quads = geometry.as_quads([geometry.trimmed(quad, image.shape[1::-1]) for quad in quads])
     steep = np.abs(geometry.along(quads)[:, 1]) > STEEP * geometry.widths(quads)
     origins = np.concatenate([np.arange(len(quads)), np.flatnonzero(steep)])
     quads = np.concatenate([quads, np.roll(quads[steep], 2, axis=1)])

@@ -14,6 +14,7 @@ CHANGE_BLOCK = 8  # pixels a side
 CHANGE_SHARE = 0.07  # of a block; more than noise, less than the smallest letter
 SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
 LONGEST_GAP = 3.0  # and this far while it does not
+LIVE_GAP = 0.14  # a live stream cannot look ahead, so it looks more often
 CUT_CORRELATION = 0.55
 CUT_LEVELS = 12
 CUT_SURGE = 2.0  # a cut differs this many times more than the frames before it did
@@ -48,7 +49,7 @@ class KeyFramePicker:
             self._changed = due = True
         else:
             self._changed = self._changed or self._differs(self._key, frame)
-            gap = SHORTEST_TEXT if self._changed else LONGEST_GAP
+            gap = (LIVE_GAP if frame.clock else SHORTEST_TEXT) if self._changed else LONGEST_GAP
             next_gap = frame.time + frame.duration - self._key.time
             due = next_gap > gap + 0.005 or (last and self._changed)
         pick = Pick(due and free, self._shot, not self._changed)

@@ -119,7 +119,7 @@ class Container:
         self._video.thread_type = "SLICE" if live else "AUTO"
         self._video.thread_count = min(usable_cpus(), 8)
         deinterlacer = Deinterlacer()
-        smeared = False
+        smeared = suspect = False
         pictured = time.monotonic()
         for packet in self._input.demux():
             if stop.is_set():
@@ -133,7 +133,9 @@ class Container:
             if packet.stream is not self._video:
                 continue
             if packet.size:
-                self.cut_short = packet.is_corrupt
+                # A parser may put the mark of a loss on the packet before it.
+                suspect, self.cut_short = self.cut_short or packet.is_corrupt, packet.is_corrupt
+                smeared |= suspect
             try:
                 frames = self._video.decode(packet)
             except av.FFmpegError:
@@ -141,7 +143,7 @@ class Container:
                 continue
             for frame in frames:
                 # Frames built on a damaged one would show words that are not there.
-                smeared = frame.is_corrupt or packet.is_corrupt or (smeared and not frame.key_frame)
+                smeared = frame.is_corrupt or suspect or (smeared and not frame.key_frame)
                 if not (live and smeared):
                     yield from deinterlacer.push(frame)
                     pictured = time.monotonic()

@@ -21,6 +21,9 @@ DAMPING = (0.02, 0.02, 0.15, 0.15, 1.0, 1.0)  # shifts are trusted; stretch and 
 MOST_MISFIT = 0.4
 MOST_LETTER_MISFIT = 0.8
 LEAST_CONTRAST = 0.25  # of the template's, below which a word has faded out
+GLIMPSE_COLUMNS = 12
+GLIMPSE_CORRELATION = 0.7
+LEAST_GLIMPSE = 0.2  # of a word's length
 
 
 class Place(NamedTuple):
@@ -120,6 +123,44 @@ def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: 
     return quad, misfit, letter_misfit, contrast
 
 
+@njit(nogil=True, cache=True, fastmath=True)
+def _glimpse(grey: Array, scale: float, guesses: Array, template: Array) -> tuple[int, float]:
+    """The guess in which most of the word shows, and the share that does."""
+    patch = np.empty_like(template)
+    rows, columns = template.shape
+    width = min(GLIMPSE_COLUMNS, columns)
+    best, best_total, best_share = 0, 0.0, 0.0
+    for g in range(len(guesses)):
+        _sample(grey, scale, guesses[g], patch)
+        total, showing, windows = 0.0, 0, 0
+        for left in range(0, columns - width + 1, width // 3):
+            ab = aa = bb = 1e-3
+            for r in range(rows):
+                # Each row about its own mean, or any two lines of text would look alike.
+                a_sum = b_sum = 0.0
+                for c in range(left, left + width):
+                    a, b = patch[r, c], template[r, c]
+                    a_sum, b_sum, ab, aa, bb = (
+                        a_sum + a,
+                        b_sum + b,
+                        ab + a * b,
+                        aa + a * a,
+                        bb + b * b,
+                    )
+                ab, aa, bb = (
+                    ab - a_sum * b_sum / width,
+                    aa - a_sum**2 / width,
+                    bb - b_sum**2 / width,
+                )
+            correlation = ab / math.sqrt((aa + 1) * (bb + 1))
+            windows += 1
+            if correlation > GLIMPSE_CORRELATION:
+                total, showing = total + correlation, showing + 1
+        if total > best_total:
+            best, best_total, best_share = g, total, showing / windows
+    return best, best_share
+
+
 @dataclass(frozen=True)
 class Appearance:
     template: Array  # (ROWS, columns)
@@ -165,3 +206,9 @@ class Appearance:
         if there and contrast > LEAST_CONTRAST * self.contrast:
             return Place(self.inward @ quad, misfit, letter_misfit)
         return None
+
+    def glimpse(self, frame: Frame, guesses: Array) -> Array | None:
+        """The guessed quad in which a part of the word shows, if there is one."""
+        grey, scale = frame.greys[self.level], 0.5**self.level
+        best, share = _glimpse(grey, scale, self.outward @ guesses, self.template)
+        return guesses[best] if share >= LEAST_GLIMPSE else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -13,30 +14,33 @@ from streamtext.track.trail import Trail
 SAME_WORD_IOU = 0.25
 SAME_PLACE_IOU = 0.5
 STRAY = 4.0  # text heights that a hidden word may have moved from where it was expected
-SURE = 0.5  # a reading's confidence
+PLAUSIBLE = 0.25  # a reading's confidence
+SURE = 0.5
 CERTAIN = 0.8
 LEAST_CHANGE = 0.05  # of a letter's misfit; anything less is noise
 LOCAL_CHANGE = 2.2  # times the word's misfit; blur and noise touch all letters alike
 CLEARLY_OTHER = 2.5  # nats by which a view must prefer its own reading to the trail's
-PIECE_SLACK = 0.15  # of the whole word's length
+MOVING = 0.3  # text heights between key frames
+PIECE_SLACK = 0.18  # of the whole word's length
 
 
 @dataclass
 class Matches:
     continued: dict[int, Trail] = field(default_factory=dict)  # by the detection's index
     replaced: list[Trail] = field(default_factory=list)  # their text has changed
+    grown: list[Trail] = field(default_factory=list)  # continued, and now seen more fully
+    excused: list[Trail] = field(default_factory=list)  # not found, but something is in the way
     new: list[int] = field(default_factory=list)
 
 
-def is_piece(part: str, quad: Array, whole: Trail) -> bool:
-    """Whether a word is what shows of a partly hidden one. A shorter number is another number."""
-    letters, size = whole.fusion.letters, geometry.heights(whole.quad)
-    if len(part) >= len(letters) or letters.isdigit():
+def is_piece(part: str, quad: Array, letters: str, whole: Array) -> bool:
+    """Whether `part` in `quad` is what shows of `letters` in `whole` when some are hidden."""
+    if len(part) >= len(letters) or (letters.isdigit() and len(letters) < 4):  # 10, then 1
         return False
-    offset = quad.mean(axis=0) - whole.quad.mean(axis=0)
-    along = geometry.along(whole.quad)
+    offset = quad.mean(axis=0) - whole.mean(axis=0)
+    along = geometry.along(whole)
     position = 0.5 + offset @ along / (along @ along)
-    if abs(offset @ geometry.down(whole.quad)) > 0.4 * size**2:
+    if abs(offset @ geometry.down(whole)) > 0.4 * geometry.heights(whole) ** 2:
         return False
     for start in range(len(letters) - len(part) + 1):
         wrong = [k for k, letter in enumerate(part) if letter != letters[start + k]]
@@ -57,12 +61,15 @@ def _has_changed(trail: Trail, detection: Detection) -> bool:
     if place.letter_misfit < LEAST_CHANGE or doubt < CLEARLY_OTHER:
         return False
     local = place.letter_misfit > LEAST_CHANGE + LOCAL_CHANGE * place.misfit
-    return confidence > (SURE if local else CERTAIN)
+    return confidence > (PLAUSIBLE if local else CERTAIN)
 
 
-def _one_shorter(part: str, whole: str) -> bool:
-    """Whether a pole or a finger over one letter would turn `whole` into `part`."""
-    return any(whole[:k] + whole[k + 1 :] == part for k in range(len(whole)))
+def _may_be_obscured(trail: Trail, letters: str) -> bool:
+    """A pole or a finger that passes a moving word can make it read as a like one, once."""
+    moved = np.linalg.norm(trail.quad - trail.found_at, axis=1).mean()
+    moving = moved > MOVING * geometry.heights(trail.quad)
+    alike = SequenceMatcher(None, letters, trail.fusion.letters).ratio() > 0.7
+    return bool(moving and alike and not trail.misses and not letters.isdigit())
 
 
 def _best_first(costs: Array, allowed: Array) -> list[list[int]]:
@@ -80,26 +87,47 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
     same = np.array([trail.fusion.letters for trail in trails])[:, None] == np.array(texts)
     hidden = np.array([not trail.visible for trail in trails])[:, None]
     strayed = hidden & (distances < STRAY) & (np.abs(np.log(geometry.heights(new) / size)) < 0.5)
-    pieces = {
-        j
-        for i, j in np.argwhere(hidden & (ious > 0)).tolist()
-        if trails[i].confidence > SURE and is_piece(texts[j], new[j], trails[i])
-    }
+    within = geometry.intersections(old, new) > 0.6 * geometry.areas(new)
+    within &= geometry.widths(new) < 0.8 * geometry.widths(old)[:, None]
 
     matches = Matches()
     taken: set[int] = set()
-    # Hidden trails come after visible ones, and other texts after the same text.
-    alike = _best_first(distances + hidden, same & ((ious > SAME_WORD_IOU) | strayed))
-    for i, j in alike + _best_first(hidden - ious, ~same & (ious > SAME_PLACE_IOU)):
-        trail = trails[i]
-        if i in taken or j in matches.continued or (j in pieces and not same[i, j]):
+    settled: set[int] = set()
+
+    def settle(i: int, j: int) -> None:
+        matches.continued[j] = trails[i]
+        taken.add(i)
+        settled.add(j)
+
+    # First the same text, in visible trails before hidden ones.
+    for i, j in _best_first(distances + hidden, same & ((ious > SAME_WORD_IOU) | strayed)):
+        if i not in taken and j not in settled:
+            settle(i, j)
+    # Then words of which more or less shows than before.
+    for i, j in _best_first(-ious, ~same & (ious > 0)):
+        trail, letters = trails[i], trails[i].fusion.letters
+        if i in taken or j in settled:
             continue
-        if not same[i, j] and _has_changed(trail, detections[j]):
-            if trail.visible or not _one_shorter(texts[j], trail.fusion.letters):
-                matches.replaced.append(trail)
-                taken.add(i)
-        elif same[i, j] or trail.visible:
-            matches.continued[j] = trail
+        if not trail.whole and is_piece(letters, old[i], texts[j], new[j]):
+            settle(i, j)
+            matches.grown.append(trail)
+        elif trail.confidence > SURE and (
+            is_piece(texts[j], new[j], letters, old[i]) or (trail.covered and within[i, j])
+        ):
+            settled.add(j)
+            matches.excused.append(trail)
+    # Then other texts in the same place: misread, or changed.
+    for i, j in _best_first(hidden - ious, ~same & (ious > SAME_PLACE_IOU)):
+        trail = trails[i]
+        if i in taken or j in settled:
+            continue
+        if not _has_changed(trail, detections[j]):
+            if trail.visible:
+                settle(i, j)
+        elif _may_be_obscured(trail, texts[j]):
+            settled.add(j)
+        else:
+            matches.replaced.append(trail)
             taken.add(i)
-    matches.new = [j for j in range(len(texts)) if j not in matches.continued and j not in pieces]
+    matches.new = [j for j in range(len(texts)) if j not in settled]
     return matches

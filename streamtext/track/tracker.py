@@ -13,16 +13,19 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.detect.detection import Detection
+from streamtext.geometry import Array
 from streamtext.records import Frame, Word, to_quad
 from streamtext.track.appearance import Appearance, Place
-from streamtext.track.flow import carry
-from streamtext.track.matching import SAME_PLACE_IOU, is_piece, match
+from streamtext.track.flow import carry, follow
+from streamtext.track.fusion import Fusion
+from streamtext.track.matching import SAME_PLACE_IOU, match
 from streamtext.track.trail import Trail
 
 PATIENCE = 1.2  # seconds for which a hidden word is expected back
 MOST_MISSES = 3  # key frames in a row, for a word that is not being shown
 LONGEST_BLINK = 3  # frames; a gap this short is filled in whatever they show
 LATE_FRAMES = 30  # kept for a live stream, to carry late detections through
+CLEAR_OF_EDGE = 1.0  # text heights; nearer than this, more letters may lie beyond
 RIVAL_COVER = 0.5
 
 
@@ -39,6 +42,13 @@ class _Held:
     shot: int
     still: bool  # the same picture as the frame before
     places: dict[Trail, Place] = field(default_factory=dict)
+    glimpses: dict[Trail, Place] = field(default_factory=dict)  # of partly hidden words
+
+
+def _room(quad: Array, frame: Frame) -> float:
+    """From a word's ends to the picture's nearest edge, in text heights."""
+    ends = (quad[[0, 1]] + quad[[3, 2]]) / 2
+    return float(np.minimum(ends, frame.size - ends).min() / geometry.heights(quad))
 
 
 class Tracker:
@@ -63,6 +73,7 @@ class Tracker:
                 self._retire(self._trails)
             elif still:
                 held.places = {t: before.places[t] for t in self._trails if t in before.places}
+                held.glimpses = dict(before.glimpses)
             else:
                 self._carry(before.frame, held)
         for trail in self._trails:
@@ -74,11 +85,23 @@ class Tracker:
     def _carry(self, source: Frame, held: _Held) -> None:
         trails = self._trails
         quads = geometry.as_quads([trail.quad for trail in trails])
-        places, drift = carry(source, held.frame, quads, [trail.look for trail in trails])
-        for trail, place in zip(trails, places, strict=True):
-            trail.quad = place.quad if place else trail.quad + drift
+        moved = follow(source, held.frame, quads, [trail.look for trail in trails])
+        for trail, (quad, place, covered) in zip(trails, moved, strict=True):
+            trail.quad, trail.covered = quad, covered
             if place:
                 held.places[trail] = place
+                self._uncover(trail, len(self._held))
+            elif covered:
+                held.glimpses[trail] = Place(quad, 1.0, 1.0)
+                if _room(quad, held.frame) < 0:  # a word may take long to leave the picture
+                    trail.seen = held.frame.time
+
+    def _uncover(self, trail: Trail, end: int) -> None:
+        """A word that is whole again was there all the while that a part of it showed."""
+        for k in range(end - 1, -1, -1):
+            if not (glimpse := self._held[k].glimpses.pop(trail, None)):
+                return
+            self._held[k].places[trail] = glimpse
 
     def observe(
         self, detections: Sequence[Detection], frame: Frame | None = None, shot: int = 0
@@ -92,7 +115,7 @@ class Tracker:
         for held in (*self._past, *self._held):
             if held.frame.index > source.index and detections:
                 quads = geometry.as_quads([detection.quad for detection in detections])
-                places, _ = carry(source, held.frame, quads, looks)
+                places = carry(source, held.frame, quads, looks)
                 looks = [look for look, place in zip(looks, places, strict=True) if place]
                 pairs = zip(detections, places, strict=True)
                 detections = [replace(d, quad=place.quad) for d, place in pairs if place]
@@ -100,8 +123,11 @@ class Tracker:
 
         matches = match(self._trails, detections)
         found = dict(matches.continued)
+        accounted = {*found.values(), *matches.excused}
+        for trail in matches.grown:
+            trail.fusion = Fusion()
         for trail in self._trails:
-            if trail.visible and trail not in found.values():
+            if trail.visible and trail not in accounted:
                 trail.misses += 1
                 trail.fusion.miss()
         for trail in matches.replaced:
@@ -109,14 +135,13 @@ class Tracker:
         faded = (t for t in self._trails if t.misses >= MOST_MISSES and not self._is_showing(t))
         self._retire([*matches.replaced, *faded])
         for j in matches.new:
-            found[j] = Trail(detections[j].quad, looks[j], now.frame.time)
+            found[j] = Trail(detections[j].quad, detections[j].quad, looks[j], now.frame.time)
             self._trails.append(found[j])
         for j, trail in found.items():
             if trail not in self._trails:  # it had faded, but is found again
                 self._trails.append(trail)
                 self._last_frames.pop(trail, None)
             self._update(trail, detections[j], looks[j])
-        self._absorb_pieces([found[j] for j in matches.new])
         self._fill_back([t for t in found.values() if t.confidence >= self._min_confidence])
 
     def _is_showing(self, trail: Trail) -> bool:
@@ -127,20 +152,11 @@ class Tracker:
     def _update(self, trail: Trail, detection: Detection, look: Appearance) -> None:
         now = self._now
         trail.quad, trail.look, trail.seen = detection.quad, look, now.frame.time
-        trail.misses = 0
-        bounds = geometry.bounds(detection.quad)
-        room = min(*bounds[:2], *(now.frame.size - bounds[2:]))
-        trail.whole |= room > 0.3 * geometry.heights(detection.quad)
+        trail.found_at, trail.misses, trail.covered = detection.quad, 0, False
+        self._uncover(trail, len(self._held) - 1)
+        trail.whole |= _room(detection.quad, now.frame) > CLEAR_OF_EDGE
         trail.fusion.add(detection)
         now.places[trail] = trail.place = Place(detection.quad)
-
-    def _absorb_pieces(self, started: list[Trail]) -> None:
-        """Drops what was read of a word while it was still coming into the picture."""
-        for piece in [trail for trail in self._trails if not trail.whole and trail.id is None]:
-            if any(is_piece(piece.fusion.letters, piece.quad, trail) for trail in started):
-                self._trails.remove(piece)
-                for held in self._held:
-                    held.places.pop(piece, None)
 
     def _retire(self, trails: Sequence[Trail]) -> None:
         for trail in set(trails):
@@ -163,7 +179,7 @@ class Tracker:
             if not absent:
                 continue
             quads = geometry.as_quads([later.places[trail].quad for trail in absent])
-            places, _ = carry(later.frame, earlier.frame, quads, [trail.look for trail in absent])
+            places = carry(later.frame, earlier.frame, quads, [trail.look for trail in absent])
             for trail, place in zip(absent, places, strict=True):
                 blink = any(trail in h.places for h in frames[max(k - 1 - LONGEST_BLINK, 0) : k])
                 if place:

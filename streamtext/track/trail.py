@@ -10,10 +10,12 @@ from streamtext.track.fusion import Fusion
 @dataclass(eq=False)
 class Trail:
     quad: Array  # where it is now, or would be if it is hidden
+    found_at: Array  # where a key frame last found it
     look: Appearance
     seen: float  # the time when it was last visible
     fusion: Fusion = field(default_factory=Fusion)
     place: Place | None = None  # on the current frame; None while it is hidden
+    covered: bool = False  # it is hidden, but a part of it still shows
     misses: int = 0  # key frames in a row that did not find it
     whole: bool = False  # it has been found clear of the picture's edge
     swept: int = -1  # the frame back to which its gaps have been filled

@@ -32,9 +32,9 @@ def _log_uniform(rng: Random, least: float, most: float) -> float:
 
 def _angle(rng: Random) -> float:
     roll = rng.random()
-    if roll < 0.05:
+    if roll < 0.08:
         return rng.choice((-1, 1)) * math.pi / 2 + rng.gauss(0, 0.12)
-    return rng.uniform(-0.95, 0.95) if roll < 0.17 else rng.gauss(0, rng.choice((0.01, 0.1)))
+    return rng.uniform(-0.95, 0.95) if roll < 0.2 else rng.gauss(0, rng.choice((0.01, 0.1)))
 
 
 def placement(source: Array, target: Array, scale: float, angle: float, skew: Array) -> Array:

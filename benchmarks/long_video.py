@@ -1,0 +1,58 @@
+"""The time and peak memory of the command on a six-minute and a one-hour video.
+
+python -m benchmarks.long_video
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+
+import av
+
+from tests.support import picture
+
+SIZE, RATE = (640, 360), 10
+CUE_SECONDS = 4
+WORDS = "the train to Oslo leaves from gate nine at noon we will be there if traffic holds".split()  # noqa: SIM905
+
+
+def write_talk(path: Path, minutes: int) -> None:
+    """A logo, and a new subtitle every few seconds."""
+    rng = Random(0)
+    with av.open(path, "w") as out:
+        stream = out.add_stream("libx264", RATE, {"preset": "ultrafast"})
+        stream.width, stream.height = SIZE
+        for index in range(minutes * 60 * RATE):
+            if index % (CUE_SECONDS * RATE) == 0:
+                line = " ".join(rng.sample(WORDS, 5))
+                pixels = picture(("NEWS", 570, 30), (line, 320, 320), size=SIZE, height=26)
+                frame = av.VideoFrame.from_ndarray(pixels, "bgr24").reformat(format="yuv420p")
+            frame.pts = index
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as work:
+        for minutes in (6, 60):
+            video = Path(work, f"{minutes}.mp4")
+            write_talk(video, minutes)
+            outputs = [
+                f"-o{video.with_suffix(suffix)}" for suffix in (".jsonl", ".csv", ".srt", ".html")
+            ]
+            began = time.monotonic()
+            run = subprocess.Popen([sys.executable, "-m", "streamtext", "run", video, *outputs])
+            peak = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
+            cues = video.with_suffix(".srt").read_text("utf-8").count("-->")
+            print(
+                f"{minutes} minutes: {time.monotonic() - began:.1f} s, {peak:.0f} MB, {cues} of {minutes * 60 // CUE_SECONDS} cues",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
