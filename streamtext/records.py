@@ -57,6 +57,13 @@ class Word:
     track: int | None = None  # counted from 1 within its source
 
 
+def view_quality(word: Word, width: int, height: int) -> float:
+    """How good a view of a word is: large, sure, and inside the picture."""
+    a, b, c, d = ((min(max(x, 0), width), min(max(y, 0), height)) for x, y in word.quad)
+    area = abs((c[0] - a[0]) * (d[1] - b[1]) - (c[1] - a[1]) * (d[0] - b[0])) / 2
+    return area * word.confidence * (1 if (a, b, c, d) == word.quad else 0.5)
+
+
 @dataclass(frozen=True)
 class Track:
     """A word's whole stay in the picture."""

@@ -1,7 +1,7 @@
 """URLs as people type them, and the form of them that is safe to show."""
 
 import re
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 AMBIGUOUS = (
     "cannot tell the password from the path; in a password write / as %2F, ? as %3F and "
@@ -31,9 +31,25 @@ def _parts(url: str) -> tuple[str, str, str]:
     return f"{found[1].lower()}://", login, rest
 
 
-def is_ambiguous(url: str) -> bool:
-    """Whether `name:123/...@` could be a host and its port, or a user and a password."""
-    return bool(_HOST_AND_PORT.match(_parts(url)[1]))
+def fault(url: str) -> str | None:
+    """Why a URL cannot be used, in words that do not quote it."""
+    login = _parts(url)[1]
+    # `name:123/a@b` and `user:secret@host/a@b` each have two readings, with different hosts.
+    if _HOST_AND_PORT.match(login) or re.search(r"@.*[/?#]", login):
+        return AMBIGUOUS
+    try:
+        parts = urlsplit(encoded(url))
+        return None if parts.hostname and parts.port != 0 else "the URL has no host or port"
+    except ValueError:
+        return "the URL's host or port is not valid"
+
+
+def without_secrets(text: str) -> str:
+    """Any text that a user typed, which may be a URL with or without its scheme."""
+    if scheme(text):
+        return redacted(text)
+    login = re.match(r"[^/\\:]+:(?![/\\]).*@", text)
+    return redacted(f"any://{text}").removeprefix("any://") if login else text
 
 
 def encoded(url: str) -> str:

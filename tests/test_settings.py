@@ -37,7 +37,7 @@ def test_a_region_keeps_the_picture_s_coordinates():
 
 
 def test_a_region_outside_the_picture_is_an_error():
-    with pytest.raises(SettingsError, match="320x192"):
+    with pytest.raises(streamtext.SourceError, match="320x192"):
         streamtext.spot(TWO_LINES, region=(400, 0, 50, 50))
 
 

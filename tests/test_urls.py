@@ -17,7 +17,7 @@ def test_raw_and_encoded_passwords_reach_the_same_url_l5(password):
 
 def test_a_password_that_looks_like_a_port_is_ambiguous_and_stays_hidden():
     url = "rtsp://admin:123/secret@cam/live"
-    assert urls.is_ambiguous(url)
+    assert urls.fault(url) == urls.fault("http://a:secret@host/x?to=me@other") == urls.AMBIGUOUS
     assert urls.redacted(url) == "rtsp://cam/live"
 
 

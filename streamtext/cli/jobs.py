@@ -9,7 +9,7 @@ from typing import Any
 
 from streamtext.errors import SettingsError, SourceError
 from streamtext.settings import Settings
-from streamtext.sources.opening import display_name, is_file, media_in
+from streamtext.sources.opening import MEDIA_SUFFIXES, display_name, is_file, media_in
 
 SHARED_SETTINGS = {"workers", "device"}  # all cameras share one pool
 
@@ -26,18 +26,25 @@ class Job:
         return not is_file(self.spec) or self.settings.realtime
 
 
-def expand(sources: Sequence[str]) -> tuple[list[str], list[SourceError]]:
+def expand(
+    sources: Sequence[str], suffixes: set[str] = MEDIA_SUFFIXES
+) -> tuple[list[str], list[SourceError]]:
     """Replaces each folder by its pictures and videos."""
     specs: list[str] = []
     failures = []
     for source in sources:
         if is_file(source) and os.path.isdir(source):
-            if not (found := media_in(Path(source))):
+            if not (found := media_in(Path(source), suffixes)):
                 failures.append(SourceError(f"{source}: no pictures or videos in this folder"))
             specs += map(str, found)
         else:
             specs.append(source)
     return list(dict.fromkeys(specs)), failures
+
+
+def _is_path(source: str) -> bool:
+    """Not a URL that lacks its scheme either, whose password a folder in front would expose."""
+    return is_file(source) and display_name(source) == source
 
 
 def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
@@ -59,9 +66,9 @@ def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
     def beside_file(table: dict[str, Any]) -> dict[str, Any]:
         paths = (key for key in ("words", "models", "source") if isinstance(table.get(key), str))
         return table | {
-            k: str(Path(path).parent / table[k])
+            k: os.path.join(os.path.dirname(path), table[k])
             for k in paths
-            if k != "source" or is_file(table[k])
+            if k != "source" or _is_path(table[k])
         }
 
     jobs = []

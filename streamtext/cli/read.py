@@ -20,10 +20,11 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
     from streamtext.cli.jobs import expand
     from streamtext.cli.messages import complain
     from streamtext.outputs.jsonl import json_line
+    from streamtext.sources.opening import PICTURE_SUFFIXES
 
     settings = Settings.of(**given)
     api.build_reader(settings)
-    paths, failures = expand(crops)
+    paths, failures = expand(crops, PICTURE_SUFFIXES)
     for failure in failures:
         complain(failure)
     pool = api.worker_pool(settings)

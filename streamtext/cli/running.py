@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from datetime import datetime
 from typing import Any
 
 from streamtext import api
@@ -29,15 +30,17 @@ def execute(
     web: str | None,
 ) -> int:
     """Returns the exit status."""
-    began = time.monotonic()
+    began, now = time.monotonic(), datetime.now()
     wanted = [targets.Target(output) for output in outputs]
     jobs, failures = plan(sources, given)
     for failure in failures:
         complain(failure)
     if not jobs:
         return 1
-    names = targets.short_names([job.name for job in jobs])
-    targets.check(wanted, names, [job.spec for job in jobs], force)
+    names = targets.short_names([(job.name, job.name == job.spec) for job in jobs])
+    targets.check(
+        wanted, names, [*(job.spec for job in jobs), *sources, given["words"] or ""], force, now
+    )
     for settings in {job.settings for job in jobs}:
         api.word_finder(settings)  # bad weights are reported before anything is created
 
@@ -70,7 +73,7 @@ def execute(
             viewers.append(server.feed)
             say(f"Watch at {server.url}")
         watched = show or web is not None or any(target.kind.paced for target in wanted)
-        router = Router(wanted, viewers, force)
+        router = Router(wanted, viewers, force, now)
         cleanup.callback(router.close)
         if console.is_terminal and not (targets.STDOUT in outputs and sys.stdout.isatty()):
             cleanup.enter_context(terminal.status_display(monitor, totals, len(jobs)))
@@ -80,6 +83,7 @@ def execute(
         while session.is_running(wait=0 if window else 0.1) and not (window and window.closed):
             if window:
                 window.refresh()
+        session.close()
         # A picture would be gone before anyone saw it.
         while (
             (window or web is not None) and monitor.shows_picture and not (window and window.closed)

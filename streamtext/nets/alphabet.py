@@ -2,6 +2,7 @@
 
 import string
 import unicodedata
+from functools import cache
 
 ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýăąćčďęěğłńňőœřśşšșťțůűźżž"
 SYMBOLS = "¡¿€£¥°«»"
@@ -20,6 +21,7 @@ CLASSES = len(CHARACTERS) + 1
 INDEX = {character: i + 1 for i, character in enumerate(CHARACTERS)}
 
 
+@cache
 def plain(character: str) -> str:
     """A letter as a capital, without its accent if it is Latin; '' for a sign or a space."""
     base = unicodedata.normalize("NFD", character)[0]

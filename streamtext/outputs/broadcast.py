@@ -49,4 +49,4 @@ class Broadcast(Output):
                 link[0].close()
 
     def close(self) -> None:
-        self._sender.close()
+        self._sender.close(patience=1.0)

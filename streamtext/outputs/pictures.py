@@ -13,6 +13,7 @@ from streamtext.overlay.draw import Overlay
 from streamtext.records import FrameResult, Word
 
 CROP_HEIGHT = 48
+BETTER_VIEW = 1.15  # a crop is cut again when a view is this much better
 WIDEST_CROP = 480
 
 

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.outputs.output import TrackOutput
-from streamtext.outputs.pictures import data_url, word_crop
-from streamtext.records import FrameResult, SourceInfo, Track
+from streamtext.outputs.pictures import BETTER_VIEW, data_url, word_crop
+from streamtext.records import FrameResult, SourceInfo, Track, view_quality
 
 PAGES = Path(__file__).with_name("pages")
-BETTER_VIEW = 1.15  # a crop is cut again when a view is this much better
 
 
 class Report(TrackOutput):
@@ -38,7 +34,7 @@ class Report(TrackOutput):
         start, _ = self._spans.get(result.source, (result.time, 0))
         self._spans[result.source] = start, result.time + result.duration
         for word in result.words:
-            quality = word.confidence * float(geometry.areas(np.array(word.quad)))
+            quality = view_quality(word, result.width, result.height)
             key = result.source, word.track
             if key not in self._views or quality > BETTER_VIEW * self._views[key][0]:
                 self._views[key] = quality, word_crop(result.image, word), result.lines[word.line]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from threading import Lock
 
@@ -41,21 +41,23 @@ def _reported(shown: str) -> Iterator[None]:
 class Router:
     """A file is created only once a source for it has opened, so a bad source harms none."""
 
-    def __init__(self, targets: Sequence[Target], viewers: Sequence[Output], force: bool) -> None:
+    def __init__(
+        self, targets: Sequence[Target], viewers: Sequence[Output], force: bool, began: datetime
+    ) -> None:
         """`viewers` get every source's results, and stay the caller's to close."""
         self.targets = targets
         self.viewers = [_Open(viewer, "standard output") for viewer in viewers]
-        self._force, self._started = force, date.today()
+        self._force, self.began = force, began
         self._open: dict[str, _Open] = {}
         self._lock = Lock()
 
-    def acquire(self, target: Target, name: str, day: date, settings: Settings) -> _Open:
+    def acquire(self, target: Target, name: str, day: datetime, settings: Settings) -> _Open:
         place = target.place(name, day)
         with self._lock, _reported(target.shown(place)):
             if place not in self._open:
                 if target.is_file:
                     if (
-                        place != target.place(name, self._started)
+                        place != target.place(name, self.began)
                         and os.path.exists(place)
                         and not self._force
                     ):
@@ -87,7 +89,7 @@ class Route:
 
     def __init__(self, router: Router, source: SourceInfo, name: str, settings: Settings) -> None:
         self._router, self._source, self._name, self._settings = router, source, name, settings
-        self._day = date.today()
+        self._day = router.began
         self._entries: dict[Target, _Open] = {}
 
     def begin(self) -> None:
@@ -111,7 +113,7 @@ class Route:
             self._router.release(entry, done)
 
     def write(self, result: FrameResult) -> None:
-        if result.clock and (day := _local_day(result.clock)) > self._day:
+        if result.clock and (day := result.clock.astimezone()).date() > self._day.date():
             self._day = day
             for target in [target for target in self._entries if "{date}" in target.template]:
                 self._leave(target, (), done=True)
@@ -128,7 +130,3 @@ class Route:
             for viewer in self._router.viewers:
                 with viewer.use() as output:
                     output.end(self._source, unfinished)
-
-
-def _local_day(clock: datetime) -> date:
-    return clock.astimezone().date()

@@ -9,7 +9,6 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 RETRY_DELAY = 1.0  # seconds
-CLOSE_TIMEOUT = 1.0  # seconds without progress, after which what is left is given up
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +31,7 @@ class Sender(Generic[Item]):
         self._items: deque[Item] = deque(maxlen=backlog)
         self._changed = threading.Condition()
         self._closing = threading.Event()
-        self._offered = self._handled = self._delivered = 0
+        self._offered = self._delivered = 0
         self._thread = threading.Thread(target=self._run, name="streamtext-sender", daemon=True)
         self._thread.start()
 
@@ -59,7 +58,7 @@ class Sender(Generic[Item]):
                 failing = False
             except (OSError, Refused) as error:
                 if not failing:
-                    log.warning("%s: %s; carrying on, and trying again", self._name, error)
+                    log.warning("%s: %s; carrying on", self._name, error)
                 again, failing = failing, True
                 if isinstance(error, OSError):
                     if self._closing.wait(RETRY_DELAY) and again:
@@ -67,18 +66,17 @@ class Sender(Generic[Item]):
                     with self._changed:
                         if len(self._items) != self._items.maxlen:
                             self._items.appendleft(item)
-            self._handled += 1
         self._finish()
 
-    def close(self) -> int:
-        """Waits while deliveries go through. Returns how many items were never delivered."""
+    def close(self, patience: float) -> int:
+        """Waits until none is delivered for `patience` seconds. Returns how many never were."""
         with self._changed:
             self._closing.set()
             self._changed.notify()
-        handled = -1
-        while self._thread.is_alive() and handled != self._handled:
-            handled = self._handled
-            self._thread.join(CLOSE_TIMEOUT)
+        delivered = -1
+        while self._thread.is_alive() and delivered != self._delivered:
+            delivered = self._delivered
+            self._thread.join(patience)
         with self._changed:
             self._items.clear()
         return self._offered - self._delivered

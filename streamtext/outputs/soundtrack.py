@@ -27,7 +27,8 @@ class Soundtrack:
             self._resampler = av.AudioResampler("fltp", layout, RATE)
             self._origin = (self._input.start_time or 0) / av.time_base + start
             if start > 1:
-                self._input.seek(int((self._origin - 1) * av.time_base))
+                with suppress(av.FFmpegError):
+                    self._input.seek(int((self._origin - 1) * av.time_base))
             self._frames = self._decode(source)
 
     def _decode(self, source: av.AudioStream) -> Iterator[av.AudioFrame]:

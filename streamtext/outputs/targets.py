@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from pathlib import Path, PurePath
 
 from streamtext import urls
-from streamtext.errors import OutputError
+from streamtext.errors import OutputError, SettingsError
 from streamtext.outputs.broadcast import Broadcast
 from streamtext.outputs.jsonl import JsonLines
 from streamtext.outputs.output import Output
@@ -71,14 +71,17 @@ class Target:
             kind = URLS.get(urls.scheme(template))
         if kind is None:
             known = ", ".join([*FILES, *(f"{scheme}://" for scheme in URLS)])
-            raise OutputError(f"{self.shown(template)}: unknown kind of output; use {known} or -")
-        if not self.is_file and template != STDOUT and urls.is_ambiguous(template):
-            raise OutputError(f"{self.shown(template)}: {urls.AMBIGUOUS}")
+            shown = urls.without_secrets(self.shown(template))
+            raise SettingsError(f"{shown}: unknown kind of output; use {known} or -")
+        if urls.scheme(template) and (fault := urls.fault(template)):
+            raise SettingsError(f"{self.shown(template)}: {fault}")
         self.kind = kind
 
-    def place(self, name: str, day: date) -> str:
-        values = {"{name}": name, "{date}": day.isoformat()}
-        return re.sub(r"\{name\}|\{date\}", lambda found: values[found[0]], self.template)
+    def place(self, name: str, began: datetime) -> str:
+        values = {"{name}": name, "{date}": f"{began:%Y-%m-%d}", "{time}": f"{began:%H%M%S}"}
+        return re.sub(
+            "|".join(map(re.escape, values)), lambda found: values[found[0]], self.template
+        )
 
     def shown(self, place: str) -> str:
         if place == STDOUT:
@@ -86,18 +89,18 @@ class Target:
         return place if self.is_file else urls.origin(place)
 
 
-def short_names(sources: Sequence[str]) -> list[str]:
-    """A distinct `{name}` for each source, from its shown name."""
+def short_names(sources: Sequence[tuple[str, bool]]) -> list[str]:
+    """A distinct `{name}` for each source, from its shown name and whether that is a path."""
 
-    def stem(source: str) -> str:
+    def stem(source: str, is_path: bool) -> str:
         if urls.scheme(source):
             return re.sub(r"[^\w-]+", "-", source.partition("://")[2]).strip("-")
-        return PurePath(source).stem if os.path.exists(source) else re.sub(r"[\s/\\]", "-", source)
+        return PurePath(source).stem if is_path else re.sub(r"[\s/\\]", "-", source)
 
     names: list[str] = []
     taken: Counter[str] = Counter()  # in one case, as some file systems ignore it
     for source in sources:
-        name = base = stem(source)
+        name = base = stem(*source)
         while taken[name.casefold()]:
             taken[base.casefold()] += 1
             name = f"{base}-{taken[base.casefold()]}"
@@ -115,13 +118,17 @@ def _identity(path: str) -> tuple[int, int] | None:
 
 
 def check(
-    targets: Sequence[Target], names: Sequence[str], inputs: Sequence[str], force: bool
+    targets: Sequence[Target],
+    names: Sequence[str],
+    inputs: Sequence[str],
+    force: bool,
+    began: datetime,
 ) -> None:
     """Refuses a run that would overwrite something or write one file twice."""
     protected = set(map(_identity, inputs))
     planned: set[str] = set()
     for target in targets:
-        places = dict.fromkeys(target.place(name, date.today()) for name in names)
+        places = dict.fromkeys(target.place(name, began) for name in names)
         if len(places) < len(names) and not target.kind.shared:
             raise OutputError(
                 f"{target.shown(target.template)}: several sources need {{name}} in it"
@@ -130,6 +137,10 @@ def check(
             if (key := os.path.realpath(place) if target.is_file else place) in planned:
                 raise OutputError(f"{target.shown(place)}: named twice as an output")
             planned.add(key)
+            if target.is_file:
+                folder = next(parent for parent in Path(key).parents if os.path.exists(parent))
+                if not folder.is_dir():
+                    raise OutputError(f"{place}: {folder} is not a folder")
             if target.is_file and (identity := _identity(place)):
                 if identity in protected:
                     raise OutputError(f"{place}: it is a source, and a source is never overwritten")

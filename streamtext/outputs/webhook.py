@@ -74,5 +74,5 @@ class Webhook(Output):
             raise Refused("it did not answer") from None
 
     def close(self) -> None:
-        if lost := self._sender.close():
+        if lost := self._sender.close(patience=TIMEOUT):
             log.warning("%s: %d words were not confirmed as delivered", self._name, lost)

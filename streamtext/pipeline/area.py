@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from streamtext.detect.detection import Detection, Detector
-from streamtext.errors import SettingsError
+from streamtext.errors import SourceError
 from streamtext.geometry import Array
 from streamtext.read.readers import Reader
 from streamtext.settings import Box
@@ -26,7 +26,7 @@ def _mask(area: "Area", size: tuple[int, int], shape: tuple[int, ...]) -> Array:
     for box in area.exclusions:
         mask[_window(box, size)] = 0
     if not mask.any():
-        raise SettingsError("the regions leave nothing of the {}x{} picture".format(*size))
+        raise SourceError("the regions leave nothing of the {}x{} picture".format(*size))
     return cv2.resize(mask, shape[1::-1], interpolation=cv2.INTER_AREA)
 
 

@@ -1,5 +1,6 @@
 """The capture thread: it decodes, picks key frames and hands them to the worker pool."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -86,10 +87,10 @@ class Capture:
         self.queue.close(discard=True)
 
     def close(self) -> None:
-        """A thread stuck in a network read is left to end at that read's timeout."""
+        """A thread stuck in a read from the network or a pipe is left to end with that read."""
         self.stop()
         if self._thread is not threading.current_thread():
-            local = self._info is not None and self._info.path is not None
+            local = self._info is not None and os.path.isfile(self._info.path or "")
             self._thread.join(None if local else JOIN_TIMEOUT)
         while self.pending:
             if future := self.pending.pop().detections:

@@ -3,6 +3,7 @@
 import errno
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from threading import Event
@@ -111,8 +112,9 @@ class Container:
         """Goes to a key frame at or before a time on the container's clock."""
         # Formats without an index land on any packet, up to a group of pictures too late.
         margin = 12 if self.format in ("mpegts", "mpeg") else 0
-        if position - margin > self.start:
-            self._input.seek(int((position - margin) * av.time_base))
+        if self.duration and position - margin > self.start:
+            with suppress(av.FFmpegError):  # what cannot seek is decoded from its start
+                self._input.seek(int((position - margin) * av.time_base))
 
     def _frames(self, live: bool, stop: Event) -> Iterator[av.VideoFrame]:
         # Frame threading speeds files up, and delays live streams.
@@ -149,6 +151,17 @@ class Container:
                     pictured = time.monotonic()
         yield from deinterlacer.flush()
 
+    def _stamp(self, frame: av.VideoFrame) -> float | None:
+        codec = self._video.codec_context
+        if self.format != "avi" or codec.name not in ("h264", "hevc"):
+            return frame.time
+        # AVI stores no presentation times, and FFmpeg's guesses are in decoding order.
+        return (
+            None
+            if frame.dts is None
+            else float((frame.dts * (frame.time_base or 0)) - codec.reorder_depth / self.rate)
+        )
+
     def pictures(self, live: bool, stop: Event) -> Iterator[Decoded]:
         display = None
         expected = self.start
@@ -156,7 +169,8 @@ class Container:
             for frame in self._frames(live, stop):
                 check_size(self.name, frame.width, frame.height)
                 display = display or Display(frame, self._video.sample_aspect_ratio)
-                at = expected if frame.time is None else frame.time
+                stamp = self._stamp(frame)
+                at = expected if stamp is None else stamp
                 duration = float(frame.duration * (frame.time_base or 0))
                 duration = duration if duration > 0.002 else float(1 / self.rate)
                 expected = at + duration

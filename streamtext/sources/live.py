@@ -1,6 +1,7 @@
 """A source without an end: it keeps its own clock, and reconnects for ever."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -20,10 +21,14 @@ UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up 
 log = logging.getLogger(__name__)
 
 
-def keep_trying(connect: Callable[[], Container], stop: Event) -> Container | None:
-    """None once `stop` is set."""
-    attempt = 0
-    while not stop.wait(RETRY_DELAYS[min(attempt, len(RETRY_DELAYS) - 1)]):
+def keep_trying(
+    connect: Callable[[], Container], stop: Event, seconds: float = math.inf
+) -> Container | None:
+    """None once `stop` is set or the seconds are up."""
+    attempt, deadline = 0, time.monotonic() + seconds
+    while time.monotonic() < deadline and not stop.wait(
+        RETRY_DELAYS[min(attempt, len(RETRY_DELAYS) - 1)]
+    ):
         try:
             return connect()
         except SourceError:
@@ -86,7 +91,7 @@ class LiveSource:
             if not (lost or self._stop.is_set()):
                 log.warning("%s; reconnecting", cause)
                 lost = True
-            self._container = keep_trying(self._connect, self._stop)
+            self._container = keep_trying(self._connect, self._stop, (end or math.inf) - position)
 
     def close(self) -> None:
         if self._container:

@@ -23,11 +23,13 @@ SourceSpec = str | int | os.PathLike[str] | Iterable[pictures.Picture]
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
 PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif", ".avif"),
+    *(".ppm", ".pgm", ".jp2"),
 }
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg"),
     *(".mpeg", ".wmv", ".3gp", ".ogv", ".gif", ".mxf", ".vob"),
 }
+MEDIA_SUFFIXES = PICTURE_SUFFIXES | VIDEO_SUFFIXES
 # A short probe, or a live stream would start with seconds of backlog.
 LIVE_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
 
@@ -50,10 +52,10 @@ def display_name(spec: str) -> str:
     if number is not None:
         return f"camera {number}"
     # A URL typed without its scheme still holds a password.
-    return spec if os.path.lexists(spec) else re.sub(r"^[^/\\:]+:(?![/\\]).*@", "", spec)
+    return spec if os.path.lexists(spec) else urls.without_secrets(spec)
 
 
-def media_in(folder: Path) -> list[Path]:
+def media_in(folder: Path, suffixes: set[str] = MEDIA_SUFFIXES) -> list[Path]:
     """The pictures and videos in and below a folder, in natural order, but for hidden ones."""
 
     def natural(path: Path) -> list[str | int]:
@@ -64,7 +66,7 @@ def media_in(folder: Path) -> list[Path]:
         (
             path
             for path in folder.rglob("*")
-            if path.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES
+            if path.suffix.lower() in suffixes
             and not any(part.startswith(".") for part in path.relative_to(folder).parts)
             and not path.is_dir()
         ),
@@ -74,6 +76,8 @@ def media_in(folder: Path) -> list[Path]:
 
 def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
     """Opening may block for seconds. Once `stop` is set, the source's frames come to an end."""
+    if pictures.is_one_picture(spec):
+        spec = [spec]  # type: ignore[list-item]
     if not isinstance(spec, str | int | os.PathLike):
         return pictures.SequenceSource(spec, settings.rate)
     text = str(spec) if isinstance(spec, int) else os.fspath(spec)
@@ -97,8 +101,8 @@ def _url_address(url: str) -> Address:
     name, scheme = urls.redacted(url), urls.scheme(url)
     if scheme not in SCHEMES:
         raise SourceError(f"{name}: unknown kind of URL; use {', '.join(SCHEMES)}")
-    if urls.is_ambiguous(url):
-        raise SourceError(f"{name}: {urls.AMBIGUOUS}")
+    if fault := urls.fault(url):
+        raise SourceError(f"{name}: {fault}")
     return Address(name, urls.encoded(url), options=LIVE_OPTIONS)
 
 
@@ -118,8 +122,7 @@ def _open_file(path: str, settings: Settings, stop: Event) -> Source:
         raise SourceError(f"{name}: no such file; a URL starts with its scheme, such as rtsp://")
     pictures.check_readable(path)
     if still := pictures.open_still(path):
-        still.close()
-        return pictures.StillSource(path)
+        return pictures.PictureFile(still, path)
     # The prefix keeps FFmpeg from taking a name with a colon for a protocol.
     address = Address(path, f"file:{path}", local=True)
     return _recording(Container(address), address, settings, stop)

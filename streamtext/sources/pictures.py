@@ -1,8 +1,11 @@
 """Still pictures, from files or from memory, and sequences of them."""
 
 import os
+import struct
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -20,6 +23,18 @@ Picture = str | os.PathLike[str] | Array | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 ANIMATED = {"GIF", "PNG"}  # FFmpeg plays these when they have several frames
+PAGED = {"TIFF", "WEBP"}
+# What Pillow's decoders raise on a damaged file.
+DAMAGE = (
+    OSError,
+    ValueError,
+    EOFError,
+    SyntaxError,
+    RuntimeError,
+    IndexError,
+    TypeError,
+    struct.error,
+)
 DEFAULT_RATE = 30.0
 
 pillow_heif.register_heif_opener()
@@ -47,12 +62,24 @@ def open_still(path: str) -> Image.Image | None:
         return None
     except Image.DecompressionBombError:
         raise SourceError(f"{path}: past the limit of {MOST_PIXELS // 10**6} megapixels") from None
-    except (OSError, ValueError, EOFError) as error:
-        raise SourceError(f"{path}: damaged picture ({error})") from None
-    if image.format in ANIMATED and getattr(image, "is_animated", False):
-        image.close()
-        return None
-    return image
+    except DAMAGE as error:
+        raise _damaged(path, error) from None
+    with suppress(*DAMAGE):  # FFmpeg gives what there is of a broken animation
+        if not (image.format in ANIMATED and getattr(image, "is_animated", False)):
+            return image
+    image.close()
+    return None
+
+
+def _damaged(name: str, error: Exception) -> SourceError:
+    return SourceError(f"{name}: damaged picture ({' '.join(str(error).split())})")
+
+
+def is_one_picture(value: object) -> bool:
+    """As against a sequence of them, which an array can be too."""
+    if isinstance(value, np.ndarray):
+        return value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4)
+    return isinstance(value, Image.Image)
 
 
 def _flattened(bgra: Array) -> Array:
@@ -67,8 +94,8 @@ def _from_pil(image: Image.Image, name: str) -> Array:
     check_size(name, *image.size)
     try:
         image = ImageOps.exif_transpose(image)
-    except (OSError, ValueError, EOFError, SyntaxError, RuntimeError) as error:
-        raise SourceError(f"{name}: damaged picture ({' '.join(str(error).split())})") from None
+    except DAMAGE as error:
+        raise _damaged(name, error) from None
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits
         deep = np.asarray(image, np.float32)
         grey = cv2.normalize(deep, deep.copy(), 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
@@ -116,16 +143,33 @@ def picture_frame(bgr: Array, index: int = 0, duration: float = 0.0) -> Frame:
     return make_frame(index, index * duration, duration, grey, lambda: bgr)
 
 
-class StillSource:
-    def __init__(self, path: str) -> None:
-        self._frame = picture_frame(load_picture(path))
-        self.info = SourceInfo(path, still=True, path=path)
+class PictureFile:
+    """One frame, or one for each page of a TIFF and each picture of an animated WebP."""
+
+    def __init__(self, image: Image.Image, path: str) -> None:
+        self._image, self._path = image, path
+        try:
+            self._first = _from_pil(image, path)
+            self._count = getattr(image, "n_frames", 1) if image.format in PAGED else 1
+        except (SourceError, *DAMAGE) as error:
+            image.close()
+            raise error if isinstance(error, SourceError) else _damaged(path, error) from None
+        self.info = SourceInfo(
+            path, still=self._count == 1, path=path if self._count == 1 else None
+        )
 
     def frames(self) -> Iterator[Frame]:
-        yield self._frame
+        time = 0.0
+        for index in range(self._count):
+            if index:
+                self._image.seek(index)
+            bgr = _from_pil(self._image, self._path) if index else self._first
+            duration = (self._image.info.get("duration") or 1000) / 1000 * (self._count > 1)
+            yield replace(picture_frame(bgr, index, duration), time=time)
+            time += duration
 
     def close(self) -> None:
-        """The file was closed once it was decoded."""
+        self._image.close()
 
 
 class SequenceSource:

@@ -10,6 +10,7 @@ from streamtext.sources.container import Address, Container
 from streamtext.sources.source import make_frame
 
 SHORTFALL = 0.5  # seconds by which a whole file may end before its stated duration
+JUMP = 2.5  # frames back in time, beyond which a joined recording has restarted its clock
 ROUNDING = 1e-4  # seconds
 UNSTATED_DURATION = {"mpegts", "mpeg", "gif", "apng"}  # FFmpeg only estimates theirs
 
@@ -20,13 +21,13 @@ class Recording:
     ) -> None:
         self._container, self._settings, self._stop = container, settings, stop
         duration = container.duration
-        if duration and settings.start >= duration:
+        if duration and settings.start >= duration and container.format not in UNSTATED_DURATION:
             raise SourceError(f"{address.name}: it ends at {duration:.1f} s, before the start time")
         length = min(settings.end or duration, duration) - settings.start
         self.info = SourceInfo(
             address.name,
             start=settings.start,
-            length=length if duration else None,
+            length=length if length > 0 else None,
             rate=container.rate,
             path=address.name if address.local else None,
         )
@@ -37,9 +38,9 @@ class Recording:
         origin, index, previous, reached = container.start, None, -1e9, 0.0
         try:
             for picture in container.pictures(live=False, stop=self._stop):
-                if picture.time - origin <= previous:  # joined recordings restart their clock
+                if picture.time - origin < previous - JUMP * picture.duration:
                     origin = picture.time - reached
-                previous = time = picture.time - origin
+                previous = time = max(picture.time - origin, previous + 2 * ROUNDING)
                 reached = time + picture.duration
                 if end is not None and time >= end - ROUNDING:
                     return
@@ -57,6 +58,8 @@ class Recording:
 
     def _check_whole(self, reached: float, empty: bool) -> None:
         container, name = self._container, self.info.name
+        if empty and reached:
+            raise SourceError(f"{name}: it ends at {reached:.1f} s, before the start time")
         if empty:
             raise SourceError(f"{name}: no picture could be decoded")
         stated = container.duration if container.format not in UNSTATED_DURATION else 0

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from streamtext import geometry
-from streamtext.records import Frame, Track, Word
+from streamtext.records import Frame, Track, Word, view_quality
 
 
 class Ledger:
@@ -22,14 +21,14 @@ class Ledger:
             if id_ not in present and track.last_frame == self._previous:
                 self._tracks[id_] = replace(track, end=frame.time)
         self._previous = frame.index
-        areas = geometry.areas(geometry.as_quads([word.quad for word in words])).tolist()
-        for word, area in zip(words, areas, strict=True):
+        for word in words:
             assert word.track is not None
             known = self._tracks.get(word.track)
             start, first = (known.start, known.first_frame) if known else (frame.time, frame.index)
             quad = known.quad if known else word.quad
-            if area * word.confidence > self._qualities.get(word.track, -1):
-                self._qualities[word.track], quad = area * word.confidence, word.quad
+            quality = view_quality(word, *frame.size)
+            if quality > self._qualities.get(word.track, -1):
+                self._qualities[word.track], quad = quality, word.quad
             end = frame.time + frame.duration
             self._tracks[word.track] = Track(
                 word.track, word.text, word.confidence, start, end, first, frame.index, quad

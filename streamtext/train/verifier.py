@@ -44,9 +44,8 @@ def examples(
         quads, readings, evidence = proposer.propose(picture, reader)
         words = label_quads(labels)
         bounds = geometry.bounds(words)
-        whole: Array
-        whole = ((bounds[:, :2] > -2) & (bounds[:, 2:] < np.add(picture.shape[1::-1], 2))).all(1)
-        scored = whole & np.array([label.scored for label in labels], bool)
+        inside = (bounds[:, :2] > -2) & (bounds[:, 2:] < np.add(picture.shape[1::-1], 2))
+        scored = np.array([w.scored and all(i) for w, i in zip(labels, inside, strict=True)], bool)
         texts = [label.text for label, counts in zip(labels, scored, strict=True) if counts]
         right = read_pairs(words[scored], texts, quads, [r.text for r in readings]).any(axis=0)
         judged = right | ~excused(quads, words[~scored])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import streamtext
-from streamtext.outputs import sender
+from streamtext.outputs import sender, webhook
 from tests import servers
 from tests.support import cli, picture, records, spawn, write_video
 
@@ -39,7 +39,8 @@ def test_a_webhook_gets_each_matching_word_once_even_after_a_failure(tmp_path, m
     assert streamtext.read_crop(cv2.imdecode(crop, cv2.IMREAD_COLOR)).text == "Fire"
 
 
-def test_a_silent_receiver_stalls_nothing_and_its_path_stays_secret(clip):
+def test_a_silent_receiver_stalls_nothing_and_its_path_stays_secret(clip, monkeypatch):
+    monkeypatch.setattr(webhook, "TIMEOUT", 1.0)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         run = cli("run", clip, "-o", f"http://127.0.0.1:{silent.getsockname()[1]}/MARK", "-o", "-")
     assert len(records(run.stdout, "frame")) == 50

@@ -133,7 +133,7 @@ def test_what_was_written_opens_after_kill_9(tmp_path):
 
 
 def test_a_date_in_the_name_starts_a_file_each_day(tmp_path):
-    router = Router([Target(str(tmp_path / "{name}-{date}.jsonl"))], [], force=False)
+    router = Router([Target(str(tmp_path / "{name}-{date}.jsonl"))], [], False, datetime.now())
     route = Route(router, SourceInfo("a.mp4", live=True), "door", Settings())
     route.begin()
     for index, days in enumerate((0, 1, 1)):

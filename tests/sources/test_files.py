@@ -152,3 +152,36 @@ def test_an_oversized_video_is_refused_from_its_header(tmp_path):
     (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W10000 H10000 F25:1 C420\nFRAME\n")
     with pytest.raises(streamtext.SourceError, match="10000x10000 is past the limit"):
         streamtext.stream(tmp_path / "a.y4m")
+
+
+def test_reordered_frames_in_an_avi_keep_their_times(tmp_path):
+    frames = [picture((text, 100 + i, 96)) for text in ("EXIT", "OPEN") for i in range(25)]
+    video = write_video(
+        tmp_path / "a.avi", frames, prepare=lambda s: setattr(s, "options", {"bf": "3"})
+    )
+    assert [r.time for r in streamtext.stream(video)] == pytest.approx(np.arange(50) / 25, abs=1e-3)
+
+
+def test_a_repeated_timestamp_shifts_nothing(tmp_path):
+    with (
+        av.open(write_video(tmp_path / "even.mkv", [SHOWN] * 5)) as even,
+        av.open(tmp_path / "a.mkv", "w") as out,
+    ):
+        stream = out.add_stream_from_template(even.streams.video[0])
+        for packet, stamp in zip(even.demux(), (0, 40, 40, 120, 160), strict=False):
+            packet.stream, packet.pts, packet.dts = stream, stamp, stamp
+            out.mux(packet)
+    assert [r.time for r in streamtext.stream(tmp_path / "a.mkv")] == pytest.approx(
+        [0, 0.04, 0.04, 0.12, 0.16], abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.webp", "a.gif"])
+def test_every_page_of_a_picture_file_is_read(tmp_path, name):
+    first, second = (Image.fromarray(picture(text)) for text in ("One", "Second"))
+    first.save(tmp_path / name, save_all=True, append_images=[second], duration=500)
+    assert spans(tmp_path / name) == [("One", 0, 0), ("Second", 1, 1)]
+
+
+def test_one_array_is_one_frame():
+    assert spans(SHOWN) == [("EXIT", 0, 0)]

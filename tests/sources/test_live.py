@@ -183,7 +183,12 @@ def test_awkward_passwords_work_and_are_never_shown_l5_l6(rtsp, clip):
 def test_failures_show_no_secret_l6(url):
     run = cli("run", url.format(MARKER, f"127.0.0.1:{servers.free_port()}"))
     assert run.exit_code == 1 and len(run.stderr.splitlines()) == 1
-    assert MARKER not in run.output
+    for option in ("-o", "--web"):
+        assert (
+            MARKER
+            not in run.output
+            + cli("run", "a.png", option, url.format(MARKER, "127.0.0.1:x")).output
+        )
 
 
 def test_lost_packets_invent_no_words_and_the_picture_recovers_l7(tmp_path):

@@ -26,7 +26,7 @@ function drawTimeline(canvas, source, hits) {
   const x = (time) => ((time - start) / (end - start)) * width;
   const lit = new Set(hits);
   for (const wanted of [false, true]) {
-    pen.fillStyle = wanted ? "#ffd60a" : "#273040";
+    pen.fillStyle = wanted ? (hits.length < source.words.length ? "#ffd60a" : "#ffd60a70") : "#273040";
     source.words.forEach((word, i) => {
       if (lit.has(word) !== wanted) return;
       pen.fillRect(x(word.start), (i % LANES) * 9, Math.max(x(word.end) - x(word.start) - 1, 2), 6);

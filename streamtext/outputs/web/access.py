@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from streamtext import urls
 from streamtext.errors import SettingsError
 from streamtext.settings import WEB_HOST
 
@@ -37,7 +38,9 @@ class Access:
     def at(cls, address: str) -> "Access":
         found = re.fullmatch(r"(?:\[?([^\[\]]*)\]?:)?(\d{1,5})", address)
         if not found or int(found[2]) > 65535:
-            raise SettingsError(f"--web takes PORT or HOST:PORT, not {address!r}")
+            raise SettingsError(
+                f"--web takes PORT or HOST:PORT, not {urls.without_secrets(address)!r}"
+            )
         host = found[1] or WEB_HOST
         return cls(host, int(found[2]), None if is_loopback(host) else secrets.token_urlsafe(18))
 

@@ -7,9 +7,9 @@ from threading import Lock
 from typing import Any
 
 from streamtext.outputs.output import Output
-from streamtext.outputs.pictures import data_url, word_crop
+from streamtext.outputs.pictures import BETTER_VIEW, data_url, word_crop
 from streamtext.outputs.wording import utc
-from streamtext.records import FrameResult
+from streamtext.records import FrameResult, view_quality
 
 LENGTH = 1000
 
@@ -21,14 +21,16 @@ class Feed(Output):
         self._lock = Lock()
 
     def write(self, result: FrameResult) -> None:
-        """A word is entered when it appears, and again when its reading changes."""
+        """A word is entered when it appears, and again when its reading or its view improves."""
         for word in result.words:
             key = result.source, word.track
             known = self._entries.get(key)
-            if known and known["text"] == word.text:
+            quality = view_quality(word, result.width, result.height)
+            if known and known["text"] == word.text and quality <= BETTER_VIEW * known["quality"]:
                 continue
             entry = {
                 "serial": next(self._serials),
+                "quality": quality,
                 "source": result.source,
                 "track": word.track,
                 "text": word.text,

@@ -54,7 +54,7 @@ def _on_screen_display(rng: Random, picture: Array, height: float) -> Array:
         cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cells, interpolation=cv2.INTER_AREA
     )
     limits = np.array([rng.uniform(70, 190) for _ in range(grey.size)]).reshape(grey.shape)
-    ink = np.where(grey > limits, 0, 255).astype(np.uint8)
+    ink: Array = np.where(grey > limits, 0, 255).astype(np.uint8)
     ink = cv2.resize(ink, (columns, rows), interpolation=cv2.INTER_NEAREST)
     return cv2.cvtColor(ink, cv2.COLOR_GRAY2BGR)
 
