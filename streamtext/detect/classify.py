@@ -4,7 +4,7 @@ import numpy as np
 
 from streamtext.detect.components import Components
 from streamtext.geometry import Array
-from streamtext.nets.runtime import Network, run_padded
+from streamtext.nets.runtime import Network
 
 
 def classify(network: Network, pictures: list[Components]) -> list[Array]:
@@ -12,6 +12,6 @@ def classify(network: Network, pictures: list[Components]) -> list[Array]:
     counts = [len(components.shapes) for components in pictures]
     if not sum(counts):
         return [np.empty(0) for _ in pictures]
-    logits = run_padded(network, np.concatenate([c.shapes for c in pictures]))
+    logits = network(np.concatenate([c.shapes for c in pictures]))
     probabilities = np.split(1 / (1 + np.exp(-logits.astype(np.float64))), np.cumsum(counts)[:-1])
     return [p[components.shape] for p, components in zip(probabilities, pictures, strict=True)]

@@ -12,7 +12,7 @@ from streamtext.detect.pieces import read_pieces
 from streamtext.detect.strips import Strip, cut_strips
 from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence
-from streamtext.nets.runtime import Network, Runtime, run_padded
+from streamtext.nets.runtime import Network, Runtime
 from streamtext.read.lattice import Reading
 from streamtext.read.readers import Reader
 
@@ -57,7 +57,7 @@ class GuidedDetector:
         candidates = self._proposer.propose(image, reader)
         if not candidates.readings:
             return []
-        return select(candidates, run_padded(self._verifier, candidates.evidence))
+        return select(candidates, self._verifier(candidates.evidence))
 
 
 def with_joins(quads: Array, scores: Array) -> tuple[Array, Array]:

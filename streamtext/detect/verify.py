@@ -11,7 +11,7 @@ from streamtext.detect.group import Groups
 from streamtext.detect.partition import HIGH, LOW
 from streamtext.geometry import Array
 from streamtext.nets.layouts import HOG_SIZE
-from streamtext.nets.runtime import Network, run_padded
+from streamtext.nets.runtime import Network
 
 HEIGHT = 30  # windows are twice as wide, and overlap by half
 BINS = 12
@@ -68,5 +68,5 @@ def svm_scores(svm: Network, described: list[Array]) -> Array:
     owner = np.repeat(np.arange(len(counts)), counts)
     position = (np.arange(len(owner)) - (counts.cumsum() - counts)[owner] + 0.5) / counts[owner]
     weights = np.exp(-0.5 * ((position - 0.5) / 0.35) ** 2)
-    scores = run_padded(svm, np.concatenate(described))
+    scores = svm(np.concatenate(described))
     return np.bincount(owner, scores * weights) / np.bincount(owner, weights)

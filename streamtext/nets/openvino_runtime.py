@@ -10,6 +10,9 @@ import numpy as np
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 
+CHUNKS = (256, 64, 16, 4, 1)
+CHUNK_BYTES = (6_000, 100_000)  # of input: worth a call, and still within the cache
+
 
 @cache
 def _core() -> Any:
@@ -36,6 +39,18 @@ class OpenVinoNetwork:
         self._local = threading.local()
 
     def __call__(self, batch: Array) -> Array:
+        """OpenVINO keeps a megabyte of kernels for each shape, so batches run in a few sizes."""
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()
-        return self._local.request.infer(np.ascontiguousarray(batch), share_inputs=True)[0]
+        sizes = [n for n in CHUNKS if CHUNK_BYTES[0] <= n * batch[0].nbytes <= CHUNK_BYTES[1]] or [
+            1
+        ]
+        outputs = []
+        while len(batch):
+            size = next((n for n in sizes if n <= len(batch)), sizes[-1])
+            chunk, batch = batch[:size], batch[size:]
+            padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
+            padded = np.concatenate([chunk, padding]) if len(padding) else chunk
+            output = self._local.request.infer(np.ascontiguousarray(padded), share_inputs=True)[0]
+            outputs.append(output[: len(chunk)])
+        return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Callable
 from functools import cache
 
-import numpy as np
-
 from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.store import ModelStore
@@ -65,10 +63,3 @@ def open_runtime(store: ModelStore, device: str, workers: int) -> Runtime:
     from streamtext.nets.openvino_runtime import OpenVinoNetwork
 
     return lambda name: OpenVinoNetwork(store.read(f"{name}.onnx"), workers)
-
-
-def run_padded(network: Network, batch: Array) -> Array:
-    """Pads a batch to one of a few sizes, since runtimes cache kernels for each shape."""
-    step = max(1 << max(len(batch).bit_length() - 3, 0), 32)
-    padding = np.zeros((-len(batch) % step, *batch.shape[1:]), batch.dtype)
-    return network(np.concatenate([batch, padding]))[: len(batch)]

@@ -109,7 +109,7 @@ class Stream:
             ready = key and key.detections and key.detections.done()
             if key and ready and key.frame.index <= captured.frame.index and self._take_pending():
                 tracker.observe(key.detections.result(), key.frame, key.pick.shot)  # type: ignore[union-attr]
-            for tracked in tracker.release(keep=0):
+            for tracked in tracker.release(keep=0, awaited=key.frame.index if key else None):
                 yield tracked, False
 
     def _take_pending(self) -> Captured | None:

@@ -26,6 +26,7 @@ MOST_MISSES = 3  # key frames in a row, for a word that is not being shown
 LONGEST_BLINK = 3  # frames; a gap this short is filled in whatever they show
 LATE_FRAMES = 30  # kept for a live stream, to carry late detections through
 CLEAR_OF_EDGE = 1.0  # text heights; nearer than this, more letters may lie beyond
+NO_COLOUR = np.empty((0, 0, 3), np.uint8)
 RIVAL_COVER = 0.5
 
 
@@ -56,7 +57,7 @@ class Tracker:
         self._min_confidence = min_confidence
         self._trails: list[Trail] = []
         self._held: deque[_Held] = deque()  # not given out yet
-        self._past: deque[_Held] = deque(maxlen=1)  # given out
+        self._past: deque[_Held] = deque()  # given out
         self._ids = count(1)
         self._last_frames: dict[Trail, int] = {}  # of retired trails that held frames still show
 
@@ -201,13 +202,21 @@ class Tracker:
                 del held.places[other]
         held.places[trail] = place
 
-    def release(self, keep: int) -> Iterator[Tracked]:
-        """Gives out all but the latest `keep` frames."""
-        if keep == 0 and self._past.maxlen == 1:
-            self._past = deque(self._past, LATE_FRAMES)
+    def release(self, keep: int, awaited: int | None = None) -> Iterator[Tracked]:
+        """Gives out all but the latest `keep` frames.
+
+        `awaited` is a key frame whose words will come late, through the frames after it.
+        """
         while len(self._held) > keep:
             held = self._held.popleft()
-            self._past.append(held)
+            # Tracking needs no colour, which is most of a frame's memory.
+            self._past.append(replace(held, frame=replace(held.frame, render=lambda: NO_COLOUR)))
+            while len(self._past) > 1 and (
+                awaited is None
+                or self._past[0].frame.index <= awaited
+                or len(self._past) > LATE_FRAMES
+            ):
+                self._past.popleft()
             words = [self._word(trail, held) for trail in self._shown(held)]
             index = held.frame.index
             self._last_frames = {t: last for t, last in self._last_frames.items() if last > index}

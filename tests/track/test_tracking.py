@@ -41,7 +41,7 @@ def test_a_late_detection_is_carried_to_the_current_frame():
     tracker, frames = Tracker(0.5), [picture_frame(sliding(i), i, 0.04) for i in range(8)]
     for frame in frames[:-1]:
         tracker.advance(frame)
-        list(tracker.release(0))
+        list(tracker.release(0, awaited=1))
     tracker.advance(frames[-1])
     tracker.observe([seen(1)], frames[1])
     ((word,),) = (tracked.words for tracked in tracker.release(0))
