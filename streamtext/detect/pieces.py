@@ -4,10 +4,27 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.geometry import Array
-from streamtext.read.lattice import Reading
+from streamtext.nets.layouts import READER_STRETCH
+from streamtext.read.lattice import Reading, joint_confidence
 from streamtext.read.readers import Reader
 
+SURE = 0.9
+SHORT = 3.5  # text heights
 STEEP = 0.82  # sine of the angle beyond which text may as well read the other way
+
+
+def _read_twice(image: Array, reader: Reader, quads: Array, tight: bool) -> list[list[Reading]]:
+    """A short, doubtful word is read again stretched: perspective may have squeezed it."""
+    found = reader.read(image, quads, tight)
+    short = geometry.widths(quads) < SHORT * geometry.heights(quads)
+    again = [
+        i for i, words in enumerate(found) if short[i] and words and joint_confidence(words) < SURE
+    ]
+    for i, words in zip(
+        again, reader.read(image, quads[again], tight, READER_STRETCH), strict=True
+    ):
+        found[i] = max(found[i], words, key=joint_confidence)
+    return found
 
 
 def read_pieces(
@@ -23,7 +40,7 @@ def read_pieces(
     quads = np.concatenate([quads, np.roll(quads[steep], 2, axis=1)])
     pieces = [
         (index, reading)
-        for index, readings in enumerate(reader.read(image, quads, tight))
+        for index, readings in enumerate(_read_twice(image, reader, quads, tight))
         for reading in readings
         if reading.letters and reading.span[1] > reading.span[0]
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.nets.layouts import READER_STRETCH
-from streamtext.read.lattice import Reading
+from streamtext.read.lattice import Reading, joint_confidence
 from streamtext.read.readers import Reader
 
 SURE = 0.95  # a first reading this confident needs no second look
@@ -32,8 +32,7 @@ def _other_quads(width: int, height: int) -> Array:
 
 
 def _joined(readings: list[Reading]) -> Text:
-    confidence = math.prod(reading.confidence for reading in readings) if readings else 0.0
-    return Text(" ".join(reading.text for reading in readings), confidence)
+    return Text(" ".join(reading.text for reading in readings), joint_confidence(readings))
 
 
 def read_crop(reader: Reader, image: Array) -> Text:

@@ -84,3 +84,7 @@ class Reading:
         if letters not in self._scores:
             self._scores[letters] = math.log(self.lattice.probability(letters) + TINY)
         return self._scores[letters]
+
+
+def joint_confidence(readings: list[Reading]) -> float:
+    return math.prod(reading.confidence for reading in readings) if readings else 0.0
