@@ -97,7 +97,7 @@ class Settings:
     workers: int | None = None  # None: one for each CPU, up to MOST_DEFAULT_WORKERS
     models: Path | None = None  # None: the bundled weights
 
-    min_confidence: float = 0.45
+    min_confidence: float = 0.4
     region: tuple[Box, ...] = ()
     exclude: tuple[Box, ...] = ()
     chars: str | None = None

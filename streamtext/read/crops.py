@@ -11,7 +11,7 @@ from streamtext.nets.layouts import READER_STRETCH
 from streamtext.read.lattice import Reading, joint_confidence
 from streamtext.read.readers import Reader
 
-SURE = 0.95  # a first reading this confident needs no second look
+SURE = 0.99  # a first reading this confident needs no second look
 RISES = (0.25, 0.45, 0.65)  # shares of the crop's height by which a line may climb or fall
 
 

@@ -14,10 +14,10 @@ _OTHER = 2 * len(PAIR_LETTERS) + 1
 PAIR_WEIGHT = 0.2
 CASE_CHANGE_COST = 1.0  # for a capital after a small letter
 # A known word gains at most MOST_PRIOR nats, so it cannot displace a reading that is some
-# 20 times likelier: a clearly written code, number or name stays as written.
-KNOWN_PRIOR = 1.0
-PRIOR_PER_ZIPF = 0.4
-MOST_PRIOR = 3.0
+# 30 times likelier: a clearly written code, number or name stays as written.
+KNOWN_PRIOR = 1.5
+PRIOR_PER_ZIPF = 0.5
+MOST_PRIOR = 3.5
 NUMBER_PRIOR = 1.5  # a number is as ordinary as a word, and must not lose to one by default
 LISTED_PRIOR = 5.0  # for the user's own words
 SHORTEST_SUGGESTION = 4  # letters
