@@ -13,6 +13,8 @@ from streamtext.settings import usable_cpus
 CHUNKS = (256, 64, 16, 4, 1)
 CHUNK_BYTES = (6_000, 100_000)  # of input: worth a call, and still within the cache
 
+_first_run = threading.Lock()
+
 
 @cache
 def _core() -> Any:
@@ -37,8 +39,19 @@ class OpenVinoNetwork:
             config["INFERENCE_PRECISION_HINT"] = "f32"  # type: ignore[assignment]
         self._compiled = _core().compile_model(model, "CPU", config)
         self._local = threading.local()
+        self._has_run = False
 
     def __call__(self, batch: Array) -> Array:
+        if not self._has_run:
+            # The bindings set themselves up on first use, and deadlock if two threads do it.
+            with _first_run:
+                if not self._has_run:
+                    output = self._run(batch)
+                    self._has_run = True
+                    return output
+        return self._run(batch)
+
+    def _run(self, batch: Array) -> Array:
         """OpenVINO keeps a megabyte of kernels for each shape, so batches run in a few sizes."""
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()

@@ -25,9 +25,10 @@ HAIRLINE = re.compile(r"Thin|ExtraLight|-[12]00-")
 COMMON = {
     *("arimo", "barlow", "croscore", "dejavu-core", "freefont-ttf", "inter", "lato", "liberation"),
     *("montserrat", "open-sans", "oswald", "overpass", "roboto", "roboto-condensed", "texgyre"),
-    *("source-sans-3", "urw-base35", "jost", "adf-gillius", "dseg", "pc"),
+    *("source-sans-3", "urw-base35", "jost", "adf-gillius", "pc"),
 }
 COMMON_WEIGHT = 7.0
+WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 20.0}  # segment digits are like no others
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)
 
@@ -100,7 +101,7 @@ class FontLibrary:
         weights: list[float] = []
         for name, family in families.items():
             styles = np.array([_style_weight(font.path.name) for font in family])
-            weights.extend(styles / styles.sum() * (COMMON_WEIGHT if name in COMMON else 1))
+            weights.extend(styles / styles.sum() * WEIGHTS.get(name, 1))
         self._cumulative = np.cumsum(weights).tolist()
 
     def pick(self, rng: Random) -> Font:
