@@ -113,6 +113,17 @@ def read_candidates(image: Array, reader: Reader, quads: Array, known: Array) ->
     return Candidates(quads, readings, known)
 
 
+def _broken_by_letters(candidates: Candidates, whole: int, rivals: Array) -> list[int]:
+    """The components' words, if they spell the map's word with a space that the reader missed."""
+    quads, readings, known = candidates
+    parts = np.flatnonzero(rivals & (known[:, Evidence.FROM_MAP] == 0)).tolist()
+    parts.sort(key=lambda j: float(quads[j, 0] @ geometry.along(quads[whole])))
+    texts = [readings[j].text for j in parts]
+    # A gap beside a digit 1 or a stop is no sign of a space, nor is wide spacing of letters.
+    wordlike = all(text.isalpha() for text in texts) and sum(len(text) == 1 for text in texts) < 2
+    return parts if len(parts) > 1 and wordlike and "".join(texts) == readings[whole].text else []
+
+
 def select(candidates: Candidates, confidences: Array) -> list[Detection]:
     """Keeps the likeliest of each set of rivals."""
     quads, readings, known = candidates
@@ -124,6 +135,10 @@ def select(candidates: Candidates, confidences: Array) -> list[Detection]:
     tighter = rivals & parallel & (texts[:, None] == texts) & (known[:, Evidence.FROM_MAP] == 0)
     detections = []
     for i in kept[confidences[kept] >= LEAST_CONFIDENCE]:
+        parts = _broken_by_letters(candidates, i, rivals[i])
+        detections += [Detection(quads[j], readings[j], float(confidences[i])) for j in parts]
+        if parts:
+            continue
         # Where the letters alone read the same, their box is the better one.
         quad = quads[i] + TWIN_PULL * (quads[tighter[i].argmax()] - quads[i]) * tighter[i].any()
         detections.append(Detection(quad, readings[i], float(confidences[i])))

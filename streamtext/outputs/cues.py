@@ -20,6 +20,7 @@ BANDS = ((0.0, 0.18), (0.66, 1.0))
 HEIGHTS = (0.015, 0.14)
 MOST_SLOPE = 0.06
 MOST_DRIFT = 0.5
+LEAST_REST = 0.6  # of its frames; a transition may carry a subtitle off
 LONGEST_CUE = 30.0  # seconds
 USUAL_HEIGHT_RATIO = 1.6
 
@@ -33,7 +34,7 @@ class Cue:
     origins: dict[int | None, np.ndarray] = field(default_factory=dict)
     texts: Counter[str] = field(default_factory=Counter)  # frames for each wording
     height: float = 0.0  # of its text, as a share of the picture's
-    drift: float = 0.0  # how far its words have moved, in text heights
+    resting: int = 0  # frames on which its words were where they began
 
     @property
     def text(self) -> str:
@@ -120,7 +121,8 @@ class CueBuilder:
         size = float(np.median(geometry.heights(quads)))
         centres = zip(words, quads.mean(axis=1), strict=True)
         moved = [np.hypot(*(at - cue.origins.setdefault(word.track, at))) for word, at in centres]
-        cue.height, cue.drift = size / result.height, max(cue.drift, float(np.median(moved)) / size)
+        cue.height = size / result.height
+        cue.resting += bool(np.median(moved) < MOST_DRIFT * size)
         self._current = cue
 
     @staticmethod
@@ -138,7 +140,11 @@ class CueBuilder:
     def cues(self) -> list[Cue]:
         cues = [cue for cue in self._cues if cue.end - cue.start >= SHORTEST_CUE]
         if self._choose:
-            cues = [c for c in cues if c.drift < MOST_DRIFT and c.end - c.start < LONGEST_CUE]
+            cues = [
+                c
+                for c in cues
+                if c.resting > LEAST_REST * c.texts.total() and c.end - c.start < LONGEST_CUE
+            ]
             usual = np.median([cue.height for cue in cues] or [1])
             cues = [c for c in cues if abs(np.log(c.height / usual)) < np.log(USUAL_HEIGHT_RATIO)]
         return cues
