@@ -15,6 +15,7 @@ CHANGE_SHARE = 0.07  # of a block; more than noise, less than the smallest lette
 SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
 LONGEST_GAP = 3.0  # and this far while it does not
 LIVE_GAP = 0.14  # a live stream cannot look ahead, so it looks more often
+SETTLE_GAP = 1.35  # one more look after a change, once the tracker has let the old words go
 CUT_CORRELATION = 0.55
 CUT_LEVELS = 12
 CUT_SURGE = 2.0  # a cut differs this many times more than the frames before it did
@@ -34,6 +35,7 @@ class KeyFramePicker:
         self._previous: Frame | None = None
         self._shot = 0
         self._motion = 0.0
+        self._rest = LONGEST_GAP
         self._changed = False
 
     def pick(self, frame: Frame, last: bool = False, free: bool = True) -> Pick:
@@ -49,11 +51,12 @@ class KeyFramePicker:
             self._changed = due = True
         else:
             self._changed = self._changed or self._differs(self._key, frame)
-            gap = (LIVE_GAP if frame.clock else SHORTEST_TEXT) if self._changed else LONGEST_GAP
+            gap = (LIVE_GAP if frame.clock else SHORTEST_TEXT) if self._changed else self._rest
             next_gap = frame.time + frame.duration - self._key.time
             due = next_gap > gap + 0.005 or (last and self._changed)
         pick = Pick(due and free, self._shot, not self._changed)
         if pick.key:
+            self._rest = SETTLE_GAP if self._changed else LONGEST_GAP
             self._key, self._changed = frame, False
         return pick
 

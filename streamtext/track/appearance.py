@@ -20,6 +20,7 @@ DAMPING = (0.02, 0.02, 0.15, 0.15, 1.0, 1.0)  # shifts are trusted; stretch and 
 
 MOST_MISFIT = 0.4
 MOST_LETTER_MISFIT = 0.8
+LEAST_STROKE_CORRELATION = 0.5
 LEAST_CONTRAST = 0.25  # of the template's, below which a word has faded out
 GLIMPSE_COLUMNS = 12
 GLIMPSE_CORRELATION = 0.7
@@ -104,6 +105,20 @@ def _step(quad: Array, patch: Array, template: Array, descent: Array) -> Array:
     return moved
 
 
+@njit(nogil=True, cache=True, fastmath=True)
+def _stroke_correlation(patch: Array, template: Array, left: int, right: int) -> float:
+    """With each row about its own mean, or any two lines of text would look alike."""
+    ab, aa, bb = 0.0, 1.0, 1.0
+    for r in range(len(patch)):
+        a_sum = b_sum = 0.0
+        for c in range(left, right):
+            a, b = patch[r, c], template[r, c]
+            a_sum, b_sum, ab, aa, bb = a_sum + a, b_sum + b, ab + a * b, aa + a * a, bb + b * b
+        width = right - left
+        ab, aa, bb = ab - a_sum * b_sum / width, aa - a_sum**2 / width, bb - b_sum**2 / width
+    return ab / math.sqrt(aa * bb)
+
+
 @njit(nogil=True, cache=True)
 def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: Array) -> tuple:
     """Refines the best of the guesses. Returns its quad, its two misfits and its contrast."""
@@ -120,6 +135,8 @@ def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: 
             best, patch = patch, best
         elif refining:
             break
+    if _stroke_correlation(best, template, 0, best.shape[1]) < LEAST_STROKE_CORRELATION:
+        misfit = np.inf
     return quad, misfit, letter_misfit, contrast
 
 
@@ -127,32 +144,14 @@ def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: 
 def _glimpse(grey: Array, scale: float, guesses: Array, template: Array) -> tuple[int, float]:
     """The guess in which most of the word shows, and the share that does."""
     patch = np.empty_like(template)
-    rows, columns = template.shape
+    columns = template.shape[1]
     width = min(GLIMPSE_COLUMNS, columns)
     best, best_total, best_share = 0, 0.0, 0.0
     for g in range(len(guesses)):
         _sample(grey, scale, guesses[g], patch)
         total, showing, windows = 0.0, 0, 0
         for left in range(0, columns - width + 1, width // 3):
-            ab = aa = bb = 1e-3
-            for r in range(rows):
-                # Each row about its own mean, or any two lines of text would look alike.
-                a_sum = b_sum = 0.0
-                for c in range(left, left + width):
-                    a, b = patch[r, c], template[r, c]
-                    a_sum, b_sum, ab, aa, bb = (
-                        a_sum + a,
-                        b_sum + b,
-                        ab + a * b,
-                        aa + a * a,
-                        bb + b * b,
-                    )
-                ab, aa, bb = (
-                    ab - a_sum * b_sum / width,
-                    aa - a_sum**2 / width,
-                    bb - b_sum**2 / width,
-                )
-            correlation = ab / math.sqrt((aa + 1) * (bb + 1))
+            correlation = _stroke_correlation(patch, template, left, left + width)
             windows += 1
             if correlation > GLIMPSE_CORRELATION:
                 total, showing = total + correlation, showing + 1

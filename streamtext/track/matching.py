@@ -20,6 +20,7 @@ CERTAIN = 0.8
 LEAST_CHANGE = 0.05  # of a letter's misfit; anything less is noise
 LOCAL_CHANGE = 2.2  # times the word's misfit; blur and noise touch all letters alike
 CLEARLY_OTHER = 2.5  # nats by which a view must prefer its own reading to the trail's
+POOR_FIT = 0.2
 MOVING = 0.3  # text heights between key frames
 PIECE_SLACK = 0.18  # of the whole word's length
 
@@ -130,4 +131,11 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
             matches.replaced.append(trail)
             taken.add(i)
     matches.new = [j for j in range(len(texts)) if j not in settled]
+    # A short word can fit another's letters by chance, until those are read.
+    usurpers = [j for j in (*matches.new, *matches.continued) if detections[j].confidence > CERTAIN]
+    overrun = (geometry.covers(old, new[usurpers]) > 0.5).any(axis=1)
+    for i in np.flatnonzero(overrun).tolist():
+        place = trails[i].place
+        if i not in taken and place and place.misfit > POOR_FIT:
+            matches.replaced.append(trails[i])
     return matches

@@ -18,7 +18,7 @@ from streamtext.records import Frame, Word, to_quad
 from streamtext.track.appearance import Appearance, Place
 from streamtext.track.flow import carry, follow
 from streamtext.track.fusion import Fusion
-from streamtext.track.matching import SAME_PLACE_IOU, match
+from streamtext.track.matching import match
 from streamtext.track.trail import Trail
 
 PATIENCE = 1.2  # seconds for which a hidden word is expected back
@@ -27,6 +27,7 @@ LONGEST_BLINK = 3  # frames; a gap this short is filled in whatever they show
 LATE_FRAMES = 30  # kept for a live stream, to carry late detections through
 CLEAR_OF_EDGE = 1.0  # text heights; nearer than this, more letters may lie beyond
 NO_COLOUR = np.empty((0, 0, 3), np.uint8)
+CLEARLY_BETTER = 0.1  # of misfit
 RIVAL_COVER = 0.5
 
 
@@ -190,16 +191,16 @@ class Tracker:
 
     def _claim(self, held: _Held, trail: Trail, place: Place) -> None:
         """Where a text has replaced another, a frame goes to the one that it looks more like."""
-        others = [other for other in held.places if other in self._last_frames]
-        if others:
-            quads = geometry.as_quads([held.places[other].quad for other in others])
-            overlaps = geometry.ious(place.quad[None], quads)[0]
-            for other in (others[i] for i in np.flatnonzero(overlaps > SAME_PLACE_IOU)):
-                if other.confidence < self._min_confidence:
-                    continue
-                if held.places[other].letter_misfit <= place.letter_misfit:
+        others = [other for other in held.places if other.confidence >= self._min_confidence]
+        quads = geometry.as_quads([held.places[other].quad for other in others])
+        for i in np.flatnonzero(geometry.covers(place.quad[None], quads)[0] > RIVAL_COVER):
+            theirs = held.places[others[i]]
+            if theirs.misfit + CLEARLY_BETTER < place.misfit:
+                return
+            if others[i] in self._last_frames:
+                if theirs.letter_misfit <= place.letter_misfit:
                     return
-                del held.places[other]
+                del held.places[others[i]]
         held.places[trail] = place
 
     def release(self, keep: int, awaited: int | None = None) -> Iterator[Tracked]:

@@ -129,3 +129,10 @@ def test_a_caption_stays_put_over_a_moving_scene():
     )
     assert {(word.text, word.track) for r in results for word in r.words} == {("Caption", 1)}
     assert np.ptp([r.words[0].quad[0] for r in results], axis=0).max() < 4
+
+
+def test_a_new_line_of_like_words_starts_on_its_own_first_frame():
+    lines = ("be there the leaves", "traffic be holds", "from gate there")
+    frames = [picture(line, height=26) for line in lines for _ in range(20)]
+    shown = [result.lines for result in streamtext.stream(frames, rate=10)]
+    assert shown == [[line] for line in lines for _ in range(20)]
