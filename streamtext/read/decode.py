@@ -14,6 +14,7 @@ from streamtext.read.word_graph import best_paths, ctc_graph
 
 PATHS = 12
 NEGLIGIBLE = 2e-4  # classes that never reach this are left out, which most of 18,000 are
+FAINT_SPACE = 0.12
 SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
 
 
@@ -30,7 +31,21 @@ class Decoder:
     def words(self, probabilities: Array) -> list[Reading]:
         """`probabilities` is (steps, classes). A crop with no text gives no reading."""
         best = probabilities.argmax(axis=1)
-        spaces = self._spaces[best]
+        clear = self._spaces[best]
+        readings = self._split(probabilities, best, clear)
+        faint = clear | (probabilities[:, self._spaces].sum(axis=1) > FAINT_SPACE)
+        if (faint == clear).all():
+            return readings
+        # A faint space counts where it turns what is no word into words.
+        parts = self._split(probabilities, best, faint)
+        before, after = (
+            {r.letters: r.options[r.letters].prior for r in rs} for rs in (readings, parts)
+        )
+        lost, gained = before.keys() - after.keys(), after.keys() - before.keys()
+        mended = all(not before[k] for k in lost) and all(after[k] and k.isalpha() for k in gained)
+        return parts if mended else readings
+
+    def _split(self, probabilities: Array, best: Array, spaces: Array) -> list[Reading]:
         inked = np.flatnonzero((best > 0) & ~spaces)
         breaks = np.flatnonzero(np.diff(spaces.cumsum()[inked]))
         cuts = [0, *((inked[breaks] + inked[breaks + 1] + 1) // 2).tolist(), len(best)]
