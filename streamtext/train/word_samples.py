@@ -61,7 +61,7 @@ def _film(rng: Random, crop: Array, least_height: int, blur: float) -> Array:
 
 def rendered_word(rng: Random, material: Material) -> WordSample:
     font = material.fonts.pick(rng)
-    count = 1 if rng.random() < 0.88 else rng.choice((2, 2, 3))
+    count = 1 if rng.random() < 0.8 else rng.choice((2, 2, 3))
     words = phrase(rng, font, count + 2)
     before, after = ([w[:2]] if rng.random() < 0.3 else [] for w in words[count:])
     words = words[:count]

@@ -68,6 +68,13 @@ class Font:
         differences = [np.abs(shape(c) - shape(c.upper())).mean() for c in "adrgh"]
         return bool(np.median(differences) < 0.16)
 
+    @cached_property
+    def least_gap(self) -> float:
+        """Between words. In a fixed pitch, only a full cell exceeds the gap beside a narrow 1."""
+        if self.path.name.startswith("DSEG"):
+            return self.glyph("0").advance
+        return self.glyph(" ").advance * 0.8
+
     def glyph(self, character: str) -> Glyph:
         if character not in self._glyphs:
             left, top, right, bottom = map(int, self._face.getbbox(character, anchor="ls"))

@@ -23,7 +23,7 @@ class Spacing:
     @classmethod
     def random(cls, rng: Random) -> "Spacing":
         letters = rng.uniform(-0.04, 0.07) if rng.random() < 0.87 else rng.uniform(0.08, 0.55)
-        words = rng.uniform(0.22, 0.55) + max(letters, 0) * 1.6
+        words = rng.triangular(0.19, 0.58, 0.26) + max(letters, 0) * 1.6
         return cls(letters, words, rng.uniform(0.92, 1.5), rng.random() < 0.5)
 
 
@@ -39,8 +39,7 @@ def typeset(lines: list[list[str]], font: Font, spacing: Spacing, margin: float 
     """`margin` is the empty border, in ems."""
     placed: list[tuple[Array, int, int]] = []  # ink, x, y
     boxes = []
-    # A fixed-pitch font's narrow letters leave gaps that only a full space exceeds.
-    gap = max(spacing.words * font.em, font.glyph(" ").advance * 0.8)
+    gap = max(spacing.words * font.em, font.least_gap)
     for row, words in enumerate(lines):
         advances = [font.glyph(c).advance + spacing.letters * font.em for c in "".join(words)]
         pen = -(sum(advances) + gap * (len(words) - 1)) / 2 if spacing.centred else 0.0
