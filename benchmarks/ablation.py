@@ -18,9 +18,9 @@ import torch
 
 from streamtext import api, geometry
 from streamtext.detect import component_words, guided
-from streamtext.detect.components import find_components
+from streamtext.detect.components import Partitioning, find_components
 from streamtext.detect.detection import Detection
-from streamtext.detect.strips import LEAST_LETTER, Strip
+from streamtext.detect.strips import Strip
 from streamtext.evaluate.folders import score_folder
 from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence
@@ -50,7 +50,7 @@ class ComponentsAlone(guided.Proposer):
         return geometry.as_quads([]), np.empty(0)
 
     def strips(self, image: Array, quads: Array) -> list[Strip]:
-        return [Strip(find_components(image, LEAST_LETTER), np.eye(3))]
+        return [Strip(find_components(image, Partitioning()), np.eye(3))]
 
 
 def fitted_verifier(proposer: guided.Proposer, material: Material) -> Network:

@@ -40,7 +40,7 @@ def joined_clips(folder: Path, video: Path) -> Labels:
         stream = out.add_stream(
             "libx264", RATE, {"preset": "superfast", "crf": "21", "bf": "0", "g": "30"}
         )
-        stream.width, stream.height = 1280, 720
+        stream.codec_context.width, stream.codec_context.height = 1280, 720
         for number, clip in enumerate(sorted(folder.glob("*.mp4"))):
             truth = video_labels(clip.with_name(f"{clip.stem}_GT.xml"))
             for index, frame in enumerate(av.open(clip).decode(video=0)):

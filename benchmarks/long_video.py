@@ -25,7 +25,7 @@ def write_talk(path: Path, minutes: int) -> None:
     rng = Random(0)
     with av.open(path, "w") as out:
         stream = out.add_stream("libx264", RATE, {"preset": "ultrafast"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for index in range(minutes * 60 * RATE):
             if index % (CUE_SECONDS * RATE) == 0:
                 line = " ".join(rng.sample(WORDS, 5))

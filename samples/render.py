@@ -163,7 +163,7 @@ def main() -> None:
     far, near = np.asarray(street()), np.asarray(signposts())
     with av.open(HERE / "street.mp4", "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", RATE, {"crf": "27"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for index in range(FRAMES):
             container.mux(
                 stream.encode(av.VideoFrame.from_ndarray(film(far, near, index), "rgb24"))

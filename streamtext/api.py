@@ -3,15 +3,18 @@
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from streamtext import jit
+from streamtext.detect.clustering import PARTITIONING, ClusteringDetector, Method
 from streamtext.detect.detection import Detection, Detector
 from streamtext.detect.guided import GuidedDetector, Proposer
+from streamtext.detect.hog import HogDetector
 from streamtext.detect.ppocr import PpocrDetector
 from streamtext.geometry import Array
 from streamtext.nets import ppocr
@@ -23,7 +26,9 @@ from streamtext.pipeline.key_frames import KeyFramePicker
 from streamtext.pipeline.layout import arrange
 from streamtext.pipeline.stream import Stream
 from streamtext.read import crops
+from streamtext.read.characters import CharacterDetectors
 from streamtext.read.crops import Text
+from streamtext.read.graph import GraphReader
 from streamtext.read.language import Language
 from streamtext.read.ppocr import ppocr_reader
 from streamtext.read.readers import Reader, ctc_reader
@@ -31,43 +36,63 @@ from streamtext.records import Frame, Word, to_quad
 from streamtext.settings import Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
+from streamtext.timing import stage
 
 WORKER_NICENESS = 5
 
 
 @lru_cache(maxsize=4)
 def _runtime(models: Path, device: str, workers: int) -> Runtime:
-    """Networks load once, however many streams and pictures use them."""
-    return lru_cache(open_runtime(ModelStore(models), device, workers))
+    return open_runtime(ModelStore(models), device, workers)
 
 
 def runtime_for(settings: Settings) -> Runtime:
     return _runtime(settings.models or BUNDLED, settings.device, settings.worker_count)
 
 
+def store_for(settings: Settings) -> ModelStore:
+    return ModelStore(settings.models or BUNDLED)
+
+
+def _language(settings: Settings) -> Language:
+    return Language(store_for(settings).read("language.safetensors"), settings.words)
+
+
+@lru_cache(maxsize=16)
 def build_detector(settings: Settings) -> Detector:
-    if settings.detector.startswith("ppocr"):
-        return PpocrDetector(
-            ppocr.load(settings.detector, "detector", settings.worker_count).network
-        )
+    kind = settings.detector.partition(":")[0]
+    if kind == "ppocr":
+        model = ppocr.load(settings.detector, "detector", settings.worker_count)
+        return PpocrDetector(model.network)
     runtime = runtime_for(settings)
+    if kind == "clustering":
+        partitioning = replace(PARTITIONING, channels=settings.channels)
+        return ClusteringDetector(runtime, Method(partitioning))
+    if kind == "hog":
+        return HogDetector(CharacterDetectors(runtime, store_for(settings)), _language(settings))
     return GuidedDetector(Proposer(runtime), runtime("verifier"))
 
 
 @lru_cache(maxsize=16)
 def build_reader(settings: Settings) -> Reader:
-    store = ModelStore(settings.models or BUNDLED)
-    language = Language(store.read("language.safetensors"), settings.words)
+    language = _language(settings)
     if settings.reader.startswith("ppocr"):
         model = ppocr.load(settings.reader, "reader", settings.worker_count)
         return ppocr_reader(model, language, settings.chars)
-    return ctc_reader(runtime_for(settings), language, settings.chars)
+    runtime = runtime_for(settings)
+    if settings.reader == "graph":
+        return GraphReader(
+            CharacterDetectors(runtime, store_for(settings)), language, settings.chars
+        )
+    return ctc_reader(runtime, language, settings.chars)
 
 
 def word_finder(settings: Settings) -> Callable[[Array], list[Detection]]:
     """What a worker does with a BGR picture."""
     area = Area(settings.region, settings.exclude)
-    return partial(area.detect, build_detector(settings), build_reader(settings))
+    find = partial(area.detect, build_detector(settings), build_reader(settings))
+    jit.prepare()  # while the networks compile
+    return find
 
 
 def _give_way() -> None:
@@ -91,10 +116,13 @@ def start_stream(
     find = word_finder(settings)
     workers = pool or worker_pool(settings)
 
-    def submit(frame: Frame) -> Future[list[Detection]]:
-        return workers.submit(lambda: find(frame.render()))
+    def work(frame: Frame) -> list[Detection]:
+        with stage("convert to colour"):
+            image = frame.render()
+        return find(image)
 
     picker = KeyFramePicker(Area(settings.region, settings.exclude))
+    submit = partial(workers.submit, work)
     capture = Capture(partial(open_source, source, settings), picker, submit, settings.worker_count)
     return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
 

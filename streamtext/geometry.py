@@ -20,6 +20,11 @@ def box(left: float, top: float, right: float, bottom: float) -> Array:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
 
 
+def corners(boxes: Array) -> Array:
+    """Upright boxes (n, 4) as quads."""
+    return as_quads(boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]])
+
+
 def along(quads: Array) -> Array:
     """The vector from the middle of the start of the text to the middle of its end."""
     return (quads[..., 1, :] + quads[..., 2, :] - quads[..., 0, :] - quads[..., 3, :]) / 2
@@ -75,12 +80,23 @@ def transform(points: Array, matrix: Array) -> Array:
     return moved.astype(np.float32)
 
 
+def oversampling(quad: Array, width: int, height: int) -> int:
+    """How many samples a side each pixel of a cut needs."""
+    shrink = max(float(heights(quad)) / height, float(widths(quad)) / width)
+    return min(max(math.ceil(shrink / 1.4), 1), 4)
+
+
+def projection(quad: Array, width: int, height: int, shift: float = 0) -> Array:
+    """The 3x3 matrix from an upright picture to the quad, with both moved by `shift`."""
+    upright = box(0, 0, width, height)
+    return cv2.getPerspectiveTransform(upright + shift, quad.astype(np.float32) + shift)
+
+
 def cut(image: Array, quad: Array, width: int, height: int) -> Array:
     """The quad's content as an upright picture, averaged where it shrinks."""
-    shrink = max(float(heights(quad)) / height, float(widths(quad)) / width)
-    samples = min(max(math.ceil(shrink / 1.4), 1), 4)
+    samples = oversampling(quad, width, height)
     size = (width * samples, height * samples)
-    to_image = cv2.getPerspectiveTransform(box(0, 0, *size) - 0.5, quad.astype(np.float32) - 0.5)
+    to_image = projection(quad, *size, shift=-0.5)  # OpenCV's pixel centres are whole numbers
     patch = cv2.warpPerspective(
         image,
         to_image,
@@ -91,6 +107,19 @@ def cut(image: Array, quad: Array, width: int, height: int) -> Array:
     if samples == 1:
         return patch
     return cv2.resize(patch, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def cut_all(image: Array, quads: Array, width: int, height: int) -> Array:
+    return np.stack([cut(image, quad, width, height) for quad in quads])
+
+
+def reduced(image: Array, most_pixels: int) -> tuple[Array, Array]:
+    """A picture of at most about so many pixels, and the factors (x, y) that lead back."""
+    size = np.array(image.shape[1::-1])
+    if size.prod() <= most_pixels:
+        return image, np.ones(2)
+    wanted = np.maximum(size * math.sqrt(most_pixels / size.prod()), 1).round().astype(int)
+    return cv2.resize(image, tuple(wanted), interpolation=cv2.INTER_AREA), size / wanted
 
 
 def areas(quads: Array) -> Array:

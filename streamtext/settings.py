@@ -14,8 +14,9 @@ from typing import Any
 
 from streamtext.errors import SettingsError
 
-DETECTORS = ("guided", "ppocr")
-READERS = ("ctc", "ppocr")
+DETECTORS = ("guided", "clustering", "hog", "ppocr")
+READERS = ("ctc", "graph", "ppocr")
+CHANNELS = ("Y", "Cr", "Cb", "a", "b")
 DEVICES = ("auto", "cpu", "cuda")
 MOST_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
 
@@ -130,8 +131,13 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in (("detector", DETECTORS), ("reader", READERS), ("device", DEVICES)):
             value = getattr(self, name)
-            if value not in choices and not (value.startswith("ppocr:") and "ppocr" in choices):
+            kind, colon, _ = value.partition(":")
+            if kind not in choices or (colon and kind not in ("ppocr", "clustering")):
                 raise SettingsError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+        if unknown := set(self.channels) - set(CHANNELS):
+            raise SettingsError(
+                f"unknown channel {min(unknown)!r}; choose from {', '.join(CHANNELS)}"
+            )
         if self.workers is not None and self.workers < 1:
             raise SettingsError(f"workers must be 1 or more, not {self.workers}")
         if not 0 <= self.min_confidence <= 1:
@@ -144,6 +150,14 @@ class Settings:
             re.compile(self.match or "")
         except re.error as error:
             raise SettingsError(f"{self.match!r} is not a regular expression: {error}") from None
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """Those that `clustering:Y,Cr` and the like name."""
+        kind, colon, names = self.detector.partition(":")
+        return (
+            tuple(map(str.strip, names.split(","))) if kind == "clustering" and colon else CHANNELS
+        )
 
     @property
     def worker_count(self) -> int:

@@ -35,7 +35,7 @@ def fault(url: str) -> str | None:
     """Why a URL cannot be used, in words that do not quote it."""
     login = _parts(url)[1]
     # `name:123/a@b` and `user:secret@host/a@b` each have two readings, with different hosts.
-    if _HOST_AND_PORT.match(login) or re.search(r"@.*[/?#]", login):
+    if _HOST_AND_PORT.match(login) or re.search(r"@[^/?#]+[/?#]", login):
         return AMBIGUOUS
     try:
         parts = urlsplit(encoded(url))

@@ -47,7 +47,7 @@ def write_video(
     with av.open(f"file:{path}", "w", options=options) as container:
         quick = {"preset": "ultrafast", "crf": "20", "g": "25"} if codec == "libx264" else {}
         stream = container.add_stream(codec, rate, quick)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         base = Fraction(1, 1000) if times else 1 / Fraction(rate)
         stream.codec_context.time_base = base
         if prepare:

@@ -1,19 +1,30 @@
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from streamtext.cli import options
+from streamtext.errors import OutputError, SettingsError
 from streamtext.settings import Settings
+
+if TYPE_CHECKING:
+    from streamtext.evaluate.folders import Scores
 
 
 @click.command("eval")
 @click.argument("folder", type=click.Path(path_type=Path), metavar="DIR")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@click.option(
+    "--plot",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Draw precision against recall in a .png, .svg or .pdf file.",
+)
+@click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
 @options.detecting
 @options.reading
-def evaluate(folder: Path, as_json: bool, **given: Any) -> None:
+def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **given: Any) -> None:
     """Score a labelled folder of photos, crops or clips."""
     from rich.progress import track
 
@@ -30,21 +41,25 @@ def evaluate(folder: Path, as_json: bool, **given: Any) -> None:
             disable=not console.is_terminal,
         )
 
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise SettingsError(f"{plot}: a plot is a .png, .svg or .pdf file")
+    if plot and plot.exists() and not force:
+        raise OutputError(f"{plot}: it exists; --force overwrites it")
     scores = score_folder(folder, Settings.of(**given), progress)
+    _print(scores, as_json)
+    if plot:
+        from streamtext.evaluate.plot import write_plot
+
+        write_plot(scores, plot)
+
+
+def _print(scores: "Scores", as_json: bool) -> None:
     rate = scores.frames / scores.seconds
     unit = "frames" if scores.kind == "clips" else scores.kind
     if as_json:
         figures = {name: round(tally.f, 4) for name, tally in scores.tallies.items()}
-        click.echo(
-            json.dumps(
-                {
-                    "kind": scores.kind,
-                    "frames": scores.frames,
-                    "per second": round(rate, 1),
-                    **figures,
-                }
-            )
-        )
+        facts = {"kind": scores.kind, "frames": scores.frames, "per second": round(rate, 1)}
+        click.echo(json.dumps(facts | figures))
         return
     for name, tally in scores.tallies.items():
         parts = f"  precision {tally.precision:.3f}  recall {tally.recall:.3f}"

@@ -9,6 +9,7 @@ import click
 
 from streamtext.cli.cameras import cameras
 from streamtext.cli.evaluate import evaluate
+from streamtext.cli.inspect import inspect
 from streamtext.cli.read import read
 from streamtext.cli.run import run
 from streamtext.cli.train import train
@@ -44,7 +45,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # OpenBLAS would start a spinning thread for each of the host's cores, for tiny products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The workers fill the cores already, and most of OpenCV's pictures are too small to share out.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 
-for command in (run, read, evaluate, train, cameras):
+for command in (run, read, inspect, evaluate, train, cameras):
     main.add_command(command)

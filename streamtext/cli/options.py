@@ -46,7 +46,8 @@ detecting = _together(
     click.option(
         "--detector",
         metavar="NAME",
-        help=f"{', '.join(DETECTORS)} or ppocr:MODEL.  [default: {Settings.detector}]",
+        help=f"{', '.join(DETECTORS)}, ppocr:MODEL or clustering:CHANNELS.  "
+        f"[default: {Settings.detector}]",
     ),
     click.option(
         "--min-confidence",

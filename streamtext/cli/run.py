@@ -1,4 +1,5 @@
 import sys
+import time
 from typing import Any
 
 import click
@@ -28,6 +29,7 @@ from streamtext.settings import WEB_PORT
     metavar="[[HOST:]PORT]",
     help=f"Show them in a browser.  [default port: {WEB_PORT}]",
 )
+@click.option("--stats", is_flag=True, help="At the end, say where the time went.")
 @options.filtering
 @options.detecting
 @options.reading
@@ -38,6 +40,7 @@ def run(
     force: bool,
     show: bool,
     web: str | None,
+    stats: bool,
     **given: Any,
 ) -> None:
     """Find, track and read words.
@@ -45,6 +48,12 @@ def run(
     A SOURCE is a video, a picture, a folder, a camera number, `screen`, a URL, or a .toml file of
     cameras. With no output, the words are listed as they are found.
     """
+    began = time.perf_counter()
     from streamtext.cli.running import execute
+    from streamtext.cli.terminal import print_stats
 
-    sys.exit(execute(sources, outputs, given, force=force, show=show, web=web))
+    try:
+        sys.exit(execute(sources, outputs, given, force=force, show=show, web=web))
+    finally:
+        if stats:
+            print_stats(time.perf_counter() - began)

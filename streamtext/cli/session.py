@@ -75,9 +75,10 @@ class Session:
         opened: deque[tuple[Job, str, Stream]] = deque()
         try:
             while (waiting or opened) and not self._stopped.is_set():
-                # A picture occupies one worker, so the next few are started early.
-                while waiting and (
-                    not opened or (len(opened) <= self._workers and _is_picture(opened[-1][0]))
+                # A picture occupies one worker, so the next few are started early. So is the
+                # next video, whose first key frames keep the workers busy as this one ends.
+                while waiting and len(opened) <= (
+                    self._workers if opened and _is_picture(opened[-1][0]) else 1
                 ):
                     job, name = waiting.popleft()
                     opened.append((job, name, self._open(job)))

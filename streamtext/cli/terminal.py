@@ -1,6 +1,7 @@
 """What a run shows in the terminal: the words as they come, progress, and the cameras' health."""
 
 import sys
+import time
 from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
@@ -9,6 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
 from rich.text import Text
 
+from streamtext import timing
 from streamtext.cli.messages import console
 from streamtext.outputs.monitor import Channel, Monitor
 from streamtext.outputs.output import Output
@@ -89,3 +91,20 @@ def status_display(monitor: Monitor, totals: Totals, count: int) -> Live:
     return Live(
         console=console, get_renderable=render, transient=True, redirect_stdout=sys.stdout.isatty()
     )
+
+
+def print_stats(seconds: float) -> None:
+    """`seconds` is the run's length. Stages overlap and wait, so theirs add up to more."""
+    names = ("Calls", "Clock s", "CPU s", "CPU ms each", "Share")
+    table = Table("Stage", *(Column(n, justify="right") for n in names), box=None, pad_edge=False)
+    whole = time.process_time()
+    for name, total in timing.totals.items():
+        if total.calls:
+            figures = total.seconds, total.cpu, 1000 * total.cpu / total.calls
+            table.add_row(
+                name, str(total.calls), *(f"{x:.2f}" for x in figures), f"{total.cpu / whole:.0%}"
+            )
+    rest = whole - sum(total.cpu for total in timing.totals.values())
+    table.add_row("start-up, libraries' threads", "", "", f"{rest:.2f}", "", f"{rest / whole:.0%}")
+    table.add_row("whole run", "", f"{seconds:.2f}", f"{whole:.2f}", "", "100%", style="bold")
+    console.print(table)

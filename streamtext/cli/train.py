@@ -8,7 +8,16 @@ from streamtext.cli import options
 from streamtext.errors import ModelError
 
 # In the order in which they depend on each other, with each one's default minutes.
-MODELS = {"language": 1, "map": 120, "reader": 120, "components": 6, "svm": 1, "verifier": 4}
+MODELS = {
+    "language": 1,
+    "map": 120,
+    "reader": 120,
+    "components": 6,
+    "svm": 1,
+    "verifier": 4,
+    "zhu": 10,
+    "bell": 10,
+}
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 

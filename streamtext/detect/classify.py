@@ -5,13 +5,28 @@ import numpy as np
 from streamtext.detect.components import Components
 from streamtext.geometry import Array
 from streamtext.nets.runtime import Network
+from streamtext.timing import stage
 
 
-def classify(network: Network, pictures: list[Components]) -> list[Array]:
+@stage("classify")
+def letter_scores(network: Network, pictures: list[Components]) -> list[Array]:
     """All channels of all the pictures go through the network together."""
     counts = [len(components.shapes) for components in pictures]
     if not sum(counts):
         return [np.empty(0) for _ in pictures]
-    logits = network(np.concatenate([c.shapes for c in pictures]))
-    probabilities = np.split(1 / (1 + np.exp(-logits.astype(np.float64))), np.cumsum(counts)[:-1])
-    return [p[components.shape] for p, components in zip(probabilities, pictures, strict=True)]
+    scores = network(np.concatenate([c.shapes for c in pictures])).astype(np.float64)
+    parts = np.split(scores, np.cumsum(counts)[:-1])
+    return [part[components.shape] for part, components in zip(parts, pictures, strict=True)]
+
+
+def classify(network: Network, pictures: list[Components]) -> list[Array]:
+    """Probabilities, from a network whose scores are logits."""
+    return [1 / (1 + np.exp(-logits)) for logits in letter_scores(network, pictures)]
+
+
+def rescaled(scores: Array, t: float) -> Array:
+    """Eq. 2: the scores above T spread from 0 to 1, which leaves the others below 0."""
+    candidates = scores[scores > t]
+    if not len(candidates):
+        return np.full(len(scores), -1.0)
+    return (scores - candidates.min()) / max(np.ptp(candidates), 1e-6)

@@ -13,7 +13,17 @@ from streamtext.geometry import Array
 from streamtext.nets.runtime import Network
 
 # Looser than the paper's where stretched channels and descenders would break a word.
-RULES = Rules(t=0.4, t_p=0.6, t_color=70.0, t_occp=3.5, t_h1=0.45, t_h2=0.75, reach=1.5)
+RULES = Rules(
+    t=0.4,
+    t_p=0.6,
+    t_color=70.0,
+    t_occp=3.5,
+    t_h1=0.45,
+    t_h2=0.75,
+    reach=1.5,
+    solid=2.0,
+    company=0.0,
+)
 LEAST_SVM_SCORE = -0.6
 
 

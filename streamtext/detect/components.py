@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from streamtext.detect import channels
-from streamtext.detect.partition import BOTTOM, HIGH, LOW, TOP, partition
+from streamtext.detect.partition import BOTTOM, HIGH, LOW, TOP, is_dark, partition
 from streamtext.geometry import Array
+from streamtext.jit import kernel, part
 from streamtext.nets.layouts import COMPONENT_SIZE
+from streamtext.settings import CHANNELS
+from streamtext.timing import stage
 
 LARGEST_SHARE = 0.8  # of the picture's height or width (Zhu 2.1)
 WIDEST_ASPECT = 4.0  # blur joins a few letters into one component
@@ -16,6 +18,15 @@ MOST_PER_PIXEL = 1 / 12  # bounds the work on noise and foliage
 
 # Columns of the table that the kernel fills.
 _BOX, _AREA, _LEVEL, _LAYER, _SHAPE = slice(0, 4), 4, 5, 6, 7
+
+
+@dataclass(frozen=True)
+class Partitioning:
+    least_letter: int = 8  # pixels high
+    least_cluster: int = 8
+    nested: bool = True
+    shape_size: int = COMPONENT_SIZE
+    channels: tuple[str, ...] = CHANNELS
 
 
 @dataclass(frozen=True)
@@ -27,13 +38,14 @@ class Components:
     levels: Array  # the mean of the channel
     layer: Array
     shape: Array  # a letter recurs in many layers; its near copies share one shape
-    shapes: Array  # (m, COMPONENT_SIZE, COMPONENT_SIZE, 2), the classifier's input
-    layers: Array  # (k, 4), as partition gives them
+    shapes: Array  # (m, shape_size, shape_size, 2), the classifier's input
+    layers: Array  # (k, 5), as partition gives them
     layer_channel: Array  # (k,)
     channels: Array  # (c, rows, columns)
+    names: tuple[str, ...]  # of the channels
 
 
-@njit(nogil=True, cache=True)
+@part
 def _root(parents: Array, run: int) -> int:
     while parents[run] != run:
         parents[run] = parents[parents[run]]
@@ -41,7 +53,7 @@ def _root(parents: Array, run: int) -> int:
     return run
 
 
-@njit(nogil=True, cache=True)
+@part
 def _link_runs(channel: Array, layer: Array, runs: Array, parents: Array) -> int:
     """Fills `runs` with (row, start, end, sum of levels), joins those that touch, and counts."""
     count, above, width = 0, 0, channel.shape[1]
@@ -71,7 +83,7 @@ def _link_runs(channel: Array, layer: Array, runs: Array, parents: Array) -> int
     return count
 
 
-@njit(nogil=True, cache=True)
+@part
 def _measure(runs: Array, parents: Array, count: int, stats: Array, following: Array) -> None:
     """Sums each component's box, area and levels at its first run, and chains its runs."""
     for i in range(count):
@@ -87,17 +99,17 @@ def _measure(runs: Array, parents: Array, count: int, stats: Array, following: A
         s[5] += total
 
 
-@njit(nogil=True, cache=True)
+@part
 def _draw(
     channel: Array, s: Array, runs: Array, following: Array, run: int, flip: int, out: Array
 ) -> None:
     """A component's mask and its surroundings. `flip` is 255 to make dark ink light."""
     side = 1.3 * max(s[2] - s[0], s[3] - s[1])
-    step = side / COMPONENT_SIZE
+    step = side / len(out)
     left, top = (s[0] + s[2] - side) / 2, (s[1] + s[3] - side) / 2
-    for v in range(COMPONENT_SIZE):
+    for v in range(len(out)):
         row = channel[min(max(int(top + (v + 0.5) * step), 0), channel.shape[0] - 1)]
-        for u in range(COMPONENT_SIZE):
+        for u in range(len(out)):
             out[v, u, 0] = 0
             out[v, u, 1] = row[min(max(int(left + (u + 0.5) * step), 0), len(row) - 1)] ^ flip
     while run >= 0:
@@ -109,7 +121,7 @@ def _draw(
         run = following[run]
 
 
-@njit(nogil=True, cache=True)
+@part
 def _near_copy(table: Array, latest: Array, earlier: Array, s: Array) -> int:
     """The shape of an earlier component with nearly this box and area, or -1."""
     slack = 1 + (s[3] - s[1]) // 32
@@ -124,14 +136,16 @@ def _near_copy(table: Array, latest: Array, earlier: Array, s: Array) -> int:
     return -1
 
 
-@njit(nogil=True, cache=True)
-def _extract(planes: Array, layers: Array, layer_channel: Array, least_height: int) -> tuple:
+@kernel
+def _extract(
+    planes: Array, layers: Array, layer_channel: Array, least_height: int, size: int
+) -> tuple:
     _, rows, columns = planes.shape
     most_runs, most = rows * (columns + 1) // 2 + 1, int(rows * columns * MOST_PER_PIXEL)
     runs, stats = np.empty((most_runs, 4), np.int64), np.empty((most_runs, 6), np.int64)
     parents, following = np.empty(most_runs, np.int64), np.empty(most_runs, np.int64)
     table = np.empty((most, 8), np.int64)
-    shapes = np.empty((most // 3 + 1, COMPONENT_SIZE, COMPONENT_SIZE, 2), np.uint8)
+    shapes = np.empty((most // 3 + 1, size, size, 2), np.uint8)
     latest, earlier = np.full(columns, -1), np.empty(most, np.int64)  # shapes, by left edge
     count, distinct = 0, 0
     for index in range(len(layers)):
@@ -152,7 +166,7 @@ def _extract(planes: Array, layers: Array, layer_channel: Array, least_height: i
             shape = _near_copy(table, latest, earlier, s)
             if shape < 0:
                 shape, distinct = distinct, distinct + 1
-                _draw(channel, s, runs, following, run, 255 * (layer[LOW] == 0), shapes[shape])
+                _draw(channel, s, runs, following, run, 255 * is_dark(layer), shapes[shape])
                 earlier[count], latest[s[0]] = latest[s[0]], count
             for k in range(5):
                 table[count, k] = s[k]
@@ -162,12 +176,13 @@ def _extract(planes: Array, layers: Array, layer_channel: Array, least_height: i
     return table[:count], shapes[:distinct]
 
 
-def find_components(image: Array, least_height: int) -> Components:
-    varying = list(channels.split(image).values())
-    planes = np.array(varying, np.uint8).reshape(-1, *image.shape[:2])
-    parts = [partition(channel, least_height) for channel in varying]
-    layers = np.concatenate([np.empty((0, 4), np.int64), *parts])
-    layer_channel = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    table, shapes = _extract(planes, layers, layer_channel, least_height)
+@stage("partition")
+def find_components(image: Array, how: Partitioning) -> Components:
+    varying = channels.split(image, how.channels)
+    planes = np.array([*varying.values()], np.uint8).reshape(-1, *image.shape[:2])
+    parts = [partition(channel, how.least_cluster, how.nested) for channel in planes]
+    layers = np.concatenate([np.empty((0, 5), np.int64), *parts])
+    layer_channel = np.repeat(np.arange(len(parts)), [*map(len, parts)])
+    table, shapes = _extract(planes, layers, layer_channel, how.least_letter, how.shape_size)
     columns = (table[:, c].copy() for c in (_BOX, _AREA, _LEVEL, _LAYER, _SHAPE))
-    return Components(*columns, shapes.copy(), layers, layer_channel, planes)  # type: ignore[call-arg]
+    return Components(*columns, shapes.copy(), layers, layer_channel, planes, (*varying,))  # type: ignore[call-arg]

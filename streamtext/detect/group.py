@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from streamtext.detect.components import Components
 from streamtext.geometry import Array
+from streamtext.jit import kernel, part
+from streamtext.timing import stage
 
 
 class Rules(NamedTuple):
     """The paper's values are the defaults. Lengths are in letter heights."""
 
-    t: float = 0.5  # the least probability of a letter
+    t: float = 0.0  # the least probability of a letter
     t_p: float = 0.25  # the least mean probability of a group
     t_color: float = 40.0
     t_h: float = 2.3
@@ -21,6 +22,8 @@ class Rules(NamedTuple):
     t_h1: float = 0.3  # Eq. 1
     t_h2: float = 0.7
     reach: float = 2.0
+    solid: float = 0.8  # the occupation from which one or two components are no word,
+    company: float = 3.0  # unless a word lies within this many of their widths
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Groups:
 _LEFT, _TOP, _RIGHT, _BOTTOM, _OCCUPATION, _LEVEL, _PROBABILITY, _LAYER, _CHANNEL = range(9)
 
 
-@njit(nogil=True, cache=True)
+@part
 def _are_neighbours(a: Array, b: Array, rules: Rules) -> bool:
     """The four criteria, for `b` to the right of `a`."""
     first, second = a[_BOTTOM] - a[_TOP], b[_BOTTOM] - b[_TOP]
@@ -61,7 +64,7 @@ def _are_neighbours(a: Array, b: Array, rules: Rules) -> bool:
     )
 
 
-@njit(nogil=True, cache=True)
+@part
 def _link(letters: Array, rules: Rules, scope: int, left: Array, right: Array) -> None:
     """Gives letters without a neighbour their nearest one that shares the `scope` column."""
     had_left, had_right = left >= 0, right >= 0
@@ -81,7 +84,7 @@ def _link(letters: Array, rules: Rules, scope: int, left: Array, right: Array) -
                     left[j] = i
 
 
-@njit(nogil=True, cache=True)
+@part
 def _median(values: Array) -> float:
     """The lower median, by counting: lines are short, and numba's sort compiles slowly."""
     for value in values:
@@ -94,7 +97,7 @@ def _median(values: Array) -> float:
     return 0.0
 
 
-@njit(nogil=True, cache=True)
+@part
 def _break_line(letters: Array, line: Array, words: list) -> None:
     """A gap well above the line's usual one ends a word, so wide spacing stays whole."""
     gaps, heights = np.empty(len(line) - 1), np.empty(len(line))
@@ -104,25 +107,26 @@ def _break_line(letters: Array, line: Array, words: list) -> None:
             gaps[k - 1] = max(letters[line[k], _LEFT] - letters[line[k - 1], _RIGHT], 0)
     height = _median(heights)
     usual = _median(gaps) if len(gaps) > 1 else 0.15 * height
-    first, top, bottom, total = 0, np.inf, -np.inf, 0.0
+    first, top, bottom, total, filled = 0, np.inf, -np.inf, 0.0, 0.0
     for k in range(len(line)):
         a = letters[line[k]]
         top, bottom, total = min(top, a[_TOP]), max(bottom, a[_BOTTOM]), total + a[_PROBABILITY]
+        filled += a[_OCCUPATION]
         if k == len(gaps) or gaps[k] > 1.5 * usual + 0.2 * height:
-            start, count = letters[line[first]], k + 1.0 - first
+            start, n = letters[line[first]], k + 1.0 - first
             words.append(
-                (start[_LEFT], top, a[_RIGHT], bottom, count, total / count, start[_LAYER])
+                (start[_LEFT], top, a[_RIGHT], bottom, n, total / n, start[_LAYER], filled / n)
             )
-            first, top, bottom, total = k + 1, np.inf, -np.inf, 0.0
+            first, top, bottom, total, filled = k + 1, np.inf, -np.inf, 0.0, 0.0
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _words(letters: Array, rules: Rules) -> list:
     left, right = np.full(len(letters), -1), np.full(len(letters), -1)
     _link(letters, rules, _LAYER, left, right)
     starts = np.flatnonzero((left < 0) & (right >= 0))
     _link(letters, rules, _CHANNEL, left, right)  # the ends look in the other layers
-    words = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0) for _ in range(0)]
+    words = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0) for _ in range(0)]
     line = np.empty(2 * len(letters), np.int64)
     for start in starts:
         first = last = len(letters)
@@ -135,14 +139,29 @@ def _words(letters: Array, rules: Rules) -> list:
     return words
 
 
+@stage("group")
 def group(components: Components, probabilities: Array, rules: Rules) -> Groups:
     boxes = components.boxes
     occupation = components.areas / (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
     channel = components.layer_channel[components.layer]
     columns = [boxes, occupation, components.levels, probabilities, components.layer, channel]
-    letters = np.column_stack(columns)[probabilities > rules.t]
+    letters = np.column_stack(columns)[probabilities >= rules.t]
     letters = letters[np.lexsort((letters[:, _LEFT], letters[:, _CHANNEL]))]
-    words = np.array(_words(letters, rules)).reshape(-1, 7)
-    words = words[words[:, 5] > rules.t_p]
-    layer = words[:, 6].astype(np.int64)
-    return Groups(words[:, :4], words[:, 4], words[:, 5], layer, np.ones(len(words)))
+    words = np.array(_words(letters, rules)).reshape(-1, 8)
+    counts, means, layer, filled = words[:, 4:].T
+    groups = Groups(words[:, :4], counts, means, layer.astype(np.int64), np.ones(len(words)))
+    short = counts <= 2
+    accepted = (means > rules.t_p) & ~(short & (filled >= rules.solid))
+    if rules.company:
+        doubtful = short & ~accepted
+        accepted[doubtful] = _have_company(groups[doubtful], groups[accepted], rules.company)
+    return groups[accepted]
+
+
+def _have_company(groups: Groups, words: Groups, widths: float) -> Array:
+    """Which groups have one of the words beside them, in their own layer."""
+    left, top, right, bottom = groups.boxes.T[..., None]
+    gaps = np.maximum(words.boxes[:, 0] - right, left - words.boxes[:, 2])
+    level = (words.boxes[:, 1] < (top + bottom) / 2) & ((top + bottom) / 2 < words.boxes[:, 3])
+    near = (gaps > 0) & (gaps < widths * (right - left) / groups.letters[:, None])
+    return (near & level & (groups.layer[:, None] == words.layer)).sum(axis=1) > 0

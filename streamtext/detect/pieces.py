@@ -3,10 +3,12 @@
 import numpy as np
 
 from streamtext import geometry
+from streamtext.detect.detection import Detection
 from streamtext.geometry import Array
 from streamtext.nets.layouts import READER_STRETCH
 from streamtext.read.lattice import Reading, joint_confidence
 from streamtext.read.readers import Reader
+from streamtext.timing import stage
 
 SURE = 0.9
 SHORT = 3.5  # text heights
@@ -27,6 +29,7 @@ def _read_twice(image: Array, reader: Reader, quads: Array, tight: bool) -> list
     return found
 
 
+@stage("read")
 def read_pieces(
     image: Array, reader: Reader, quads: Array, tight: bool = True
 ) -> tuple[Array, list[Reading], Array]:
@@ -47,3 +50,15 @@ def read_pieces(
     parts = [geometry.portion(quads[i], r.span[0], 0, r.span[1], 1) for i, r in pieces]
     readings = [reading for _, reading in pieces]
     return geometry.as_quads(parts), readings, origins[[index for index, _ in pieces]]
+
+
+def read_boxes(
+    image: Array, reader: Reader, boxes: Array, scores: Array, tight: bool = True
+) -> list[Detection]:
+    """For a detector without a verifier. `scores` is its own belief in each box."""
+    quads, readings, origins = read_pieces(image, reader, boxes, tight)
+    # A lone character is the usual false alarm, and the reader is as sure of it as of any.
+    trust = [1 - 0.6 / len(reading.letters.encode()) ** 2 for reading in readings]
+    confidences = np.array([r.confidence for r in readings]) * scores[origins] * trust
+    kept = geometry.suppress(geometry.covers(quads, quads) > 0.7, confidences)
+    return [Detection(quads[i], readings[i], float(confidences[i])) for i in kept]

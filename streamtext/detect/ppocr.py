@@ -7,10 +7,11 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.detect.detection import Detection
-from streamtext.detect.pieces import read_pieces
+from streamtext.detect.pieces import read_boxes
 from streamtext.geometry import Array
 from streamtext.nets.runtime import Network
 from streamtext.read.readers import Reader
+from streamtext.timing import stage
 
 MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
@@ -37,6 +38,7 @@ class PpocrDetector:
     def __init__(self, network: Network) -> None:
         self._network = network
 
+    @stage("text map")
     def _lines(self, image: Array) -> tuple[Array, Array]:
         size = np.array(image.shape[1::-1])
         scale = min(math.sqrt(np.clip(size.prod(), *PIXELS) / size.prod()), MOST_ENLARGEMENT)
@@ -56,9 +58,4 @@ class PpocrDetector:
 
     def detect(self, image: Array, reader: Reader) -> list[Detection]:
         lines, scores = self._lines(image)
-        quads, readings, origins = read_pieces(image, reader, lines, tight=False)
-        # A lone character is the usual false alarm, and the reader is as sure of it as of any.
-        trust = [1 - 0.6 / len(reading.letters.encode()) ** 2 for reading in readings]
-        confidences = np.array([r.confidence for r in readings]) * np.sqrt(scores[origins]) * trust
-        kept = geometry.suppress(geometry.covers(quads, quads) > 0.7, confidences)
-        return [Detection(quads[i], readings[i], float(confidences[i])) for i in kept]
+        return read_boxes(image, reader, lines, np.sqrt(scores), tight=False)

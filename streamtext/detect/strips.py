@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-import cv2
-
 from streamtext import geometry
-from streamtext.detect.components import Components, find_components
+from streamtext.detect.components import Components, Partitioning, find_components
 from streamtext.geometry import Array
 
 TEXT_HEIGHT = 22  # pixels, in a strip
-LEAST_LETTER = 8
 MARGINS = (1.6, 0.45)  # at the ends, to find letters that the map missed, and at the sides
 LINE_GAP = 2.5  # text heights
 LEAST_WORD = 9  # pixels in the picture; smaller letters run together
@@ -23,8 +20,7 @@ class Strip:
 
     def quads(self, boxes: Array) -> Array:
         """Upright boxes (n, 4) of the strip, as quads in the picture."""
-        corners = boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2)
-        return geometry.transform(corners, self.to_picture)
+        return geometry.transform(geometry.corners(boxes), self.to_picture)
 
 
 def cut_strips(image: Array, quads: Array) -> list[Strip]:
@@ -38,8 +34,6 @@ def cut_strips(image: Array, quads: Array) -> list[Strip]:
             outer = geometry.grow(core, *MARGINS)
             scale = TEXT_HEIGHT / geometry.heights(core)
             size = round(geometry.widths(outer) * scale), round(geometry.heights(outer) * scale)
-            components = find_components(geometry.cut(image, outer, *size), LEAST_LETTER)
-            strips.append(
-                Strip(components, cv2.getPerspectiveTransform(geometry.box(0, 0, *size), outer))
-            )
+            components = find_components(geometry.cut(image, outer, *size), Partitioning())
+            strips.append(Strip(components, geometry.projection(outer, *size)))
     return strips

@@ -1,6 +1,7 @@
 """The learned text map, run at several scales and decoded into word quads."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.nets.layouts import MAP_END_REACH, MAP_HEIGHTS, MAP_MULTIPLE, MAP_STRIDE, Plane
 from streamtext.nets.runtime import Network
+from streamtext.timing import stage
 
 CORE_THRESHOLD = 0.35
 LEAST_SCORE = 0.45  # of a word, over its core
@@ -30,10 +32,9 @@ def scales(width: int, height: int) -> list[float]:
     return found
 
 
-def find_words(network: Network, image: Array) -> tuple[Array, Array]:
-    """Quads (n, 4, 2) and their scores. Each reads within 90 degrees of left to right."""
+def pyramid(network: Network, image: Array) -> Iterator[tuple[Array, Array]]:
+    """The map's planes at each scale, with the factors (x, y) that lead back to the picture."""
     size = np.array(image.shape[1::-1])
-    found = []
     for level, scale in enumerate(scales(*size)):
         wanted = np.maximum((size * scale).round().astype(int), 1)
         if scale != 1:
@@ -42,12 +43,20 @@ def find_words(network: Network, image: Array) -> tuple[Array, Array]:
         right, below = -wanted % MAP_MULTIPLE
         padded = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
         columns, rows = -(-wanted // MAP_STRIDE)
-        quads, scores = decode(network(padded[None])[0, :, :rows, :columns])
+        yield network(padded[None])[0, :, :rows, :columns], size / wanted
+
+
+@stage("text map")
+def find_words(network: Network, image: Array) -> tuple[Array, Array]:
+    """Quads (n, 4, 2) and their scores. Each reads within 90 degrees of left to right."""
+    found = []
+    for level, (planes, factors) in enumerate(pyramid(network, image)):
+        quads, scores = decode(planes)
         heights = geometry.heights(quads)
         keep = (heights > (LEAST_COARSE_HEIGHT if level else 0)) & (scores > LEAST_SCORE)
         # The map is surest in the middle of its range of heights.
         ranks = scores - 0.15 * np.abs(np.log(heights / 32))
-        found.append((quads[keep] * (size / wanted), scores[keep], ranks[keep]))
+        found.append((quads[keep] * factors, scores[keep], ranks[keep]))
     quads, scores, ranks = map(np.concatenate, zip(*found, strict=True))
     quads = geometry.as_quads(quads)
     keep = geometry.suppress(geometry.ious(quads, quads) > SAME_WORD_IOU, ranks)

@@ -4,14 +4,15 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from streamtext.detect.components import Components
 from streamtext.detect.group import Groups
-from streamtext.detect.partition import HIGH, LOW
+from streamtext.detect.partition import HIGH, LOW, is_dark
 from streamtext.geometry import Array
+from streamtext.jit import kernel
 from streamtext.nets.layouts import HOG_SIZE
 from streamtext.nets.runtime import Network
+from streamtext.timing import stage
 
 HEIGHT = 30  # windows are twice as wide, and overlap by half
 BINS = 12
@@ -20,7 +21,7 @@ NEAR_CONTOUR = 3  # pixels (Eq. 3)
 ETA = 1.0
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _window_descriptors(pixels: Array, near: Array) -> Array:
     descriptors = np.zeros((pixels.shape[1] // HEIGHT - 1, HOG_SIZE), np.float32)
     rows = np.zeros((len(descriptors) + 1, HEIGHT, BINS), np.float32)  # by half window
@@ -45,6 +46,7 @@ def _window_descriptors(pixels: Array, near: Array) -> Array:
     return descriptors
 
 
+@stage("verify")
 def describe(components: Components, groups: Groups) -> list[Array]:
     """Each group's descriptors, (windows, HOG_SIZE), with its ink made light."""
     described = []
@@ -56,10 +58,12 @@ def describe(components: Components, groups: Groups) -> list[Array]:
         pixels = cv2.resize(patch, (HEIGHT * max(round(patch.shape[1] / len(patch)), 2), HEIGHT))
         low, high = components.layers[layer, [LOW, HIGH]].tolist()
         near = cv2.morphologyEx(cv2.inRange(pixels, low, high), cv2.MORPH_GRADIENT, reach)
-        described.append(_window_descriptors(~pixels if low == 0 else pixels, near))
+        light = ~pixels if is_dark(components.layers[layer]) else pixels
+        described.append(_window_descriptors(light, near))
     return described
 
 
+@stage("verify")
 def svm_scores(svm: Network, described: list[Array]) -> Array:
     """Each group's mean score over its windows, with Gaussian weights about the middle."""
     if not described:

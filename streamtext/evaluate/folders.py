@@ -1,13 +1,16 @@
 """Scores a labelled folder of photos, crops or clips."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from streamtext import api
+from streamtext import api, geometry
 from streamtext.errors import DataError
+from streamtext.evaluate.deteval import deteval
 from streamtext.evaluate.labels import Label, crop_labels, photo_labels, video_labels
 from streamtext.evaluate.metrics import Comparison, IdentityTally, Tally, comparable
 from streamtext.records import Word
@@ -22,7 +25,12 @@ class Scores:
     kind: str
     frames: int
     seconds: float  # spent in the product, without reading labels or scoring
-    tallies: dict[str, Tally]
+    at: Callable[[float], dict[str, Tally]]  # for the words of at least this confidence
+    threshold: float
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return self.at(self.threshold)
 
 
 def _quietly(items: Iterable[Any], _: int) -> Iterable[Any]:
@@ -59,18 +67,29 @@ def _in_parallel(
 
 def _crops(labels: dict[Path, str], settings: Settings, progress: Progress) -> Scores:
     texts, seconds = _in_parallel(api.read_with, list(labels), settings, progress)
-    pairs = zip(texts, labels.values(), strict=True)
-    right = sum(comparable(read.text) == comparable(truth) for read, truth in pairs)
-    return Scores(
-        "crops", len(labels), seconds, {"accuracy": Tally(right, len(labels), len(labels))}
-    )
+
+    def at(least: float) -> dict[str, Tally]:
+        pairs = [p for p in zip(texts, labels.values(), strict=True) if p[0].confidence >= least]
+        right = sum(comparable(read.text) == comparable(truth) for read, truth in pairs)
+        return {"accuracy": Tally(right, len(labels), len(pairs))}
+
+    return Scores("crops", len(labels), seconds, at, 0)
+
+
+def _sure(words: Sequence[Word], least: float) -> list[Word]:
+    return [word for word in words if word.confidence >= least]
 
 
 def _photos(labels: dict[Path, list[Label]], settings: Settings, progress: Progress) -> Scores:
-    found, seconds = _in_parallel(api.spot_with, list(labels), settings, progress)
-    return Scores(
-        "photos", len(labels), seconds, _picture_tallies(zip(labels.values(), found, strict=True))
-    )
+    everything = replace(settings, min_confidence=0)
+    found, seconds = _in_parallel(api.spot_with, list(labels), everything, progress)
+
+    def at(least: float) -> dict[str, Tally]:
+        pairs = [(t, _sure(words, least)) for t, words in zip(labels.values(), found, strict=True)]
+        boxes = (deteval(t, geometry.as_quads([w.quad for w in words])) for t, words in pairs)
+        return {**_picture_tallies(pairs), "DetEval F": sum(boxes, Tally())}
+
+    return Scores("photos", len(labels), seconds, at, settings.min_confidence)
 
 
 def _picture_tallies(
@@ -84,7 +103,9 @@ def _picture_tallies(
 
 
 def clip_tallies(
-    labels: dict[int, list[Label]], words: dict[int, Sequence[Word]], final: dict[int | None, str]
+    labels: dict[int, list[Label]],
+    words: Mapping[int, Sequence[Word]],
+    final: dict[int | None, str],
 ) -> dict[str, Tally]:
     """`words` are by frame, and `final` has each track's last text."""
     frames = [(truth, words.get(index, ())) for index, truth in labels.items()]
@@ -96,15 +117,21 @@ def clip_tallies(
 
 
 def _clips(clips: dict[Path, Path], settings: Settings, progress: Progress) -> Scores:
-    totals: dict[str, Tally] = {}
-    frames, seconds = 0, 0.0
+    runs, seconds = [], 0.0
     for video, label_file in progress(clips.items(), len(clips)):
         labels = video_labels(label_file)
         began = time.perf_counter()
         with api.start_stream(video, settings) as results:
-            words: dict[int, Sequence[Word]] = {result.frame: result.words for result in results}
-        frames, seconds = frames + len(words), seconds + time.perf_counter() - began
-        final = {word.track: word.text for found in words.values() for word in found}
-        for name, tally in clip_tallies(labels, words, final).items():
-            totals[name] = totals.get(name, Tally()) + tally
-    return Scores("clips", frames, seconds, totals)
+            runs.append((labels, {result.frame: result.words for result in results}))
+        seconds += time.perf_counter() - began
+
+    def at(least: float) -> dict[str, Tally]:
+        totals: dict[str, Tally] = defaultdict(Tally)
+        for labels, words in runs:
+            final = {word.track: word.text for found in words.values() for word in found}
+            sure = {frame: _sure(found, least) for frame, found in words.items()}
+            for name, tally in clip_tallies(labels, sure, final).items():
+                totals[name] += tally
+        return totals
+
+    return Scores("clips", sum(len(words) for _, words in runs), seconds, at, 0)

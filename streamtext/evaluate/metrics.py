@@ -18,20 +18,22 @@ def comparable(text: str) -> str:
 
 @dataclass
 class Tally:
-    matched: int = 0
+    matched: float = 0
     labelled: int = 0
     reported: int = 0
+    surplus: float = 0  # the reports' credit beyond the labels', where matches are not one to one
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
             self.matched + other.matched,
             self.labelled + other.labelled,
             self.reported + other.reported,
+            self.surplus + other.surplus,
         )
 
     @property
     def precision(self) -> float:
-        return self.matched / max(self.reported, 1)
+        return (self.matched + self.surplus) / max(self.reported, 1)
 
     @property
     def recall(self) -> float:
@@ -39,7 +41,7 @@ class Tally:
 
     @property
     def f(self) -> float:
-        return 2 * self.matched / max(self.labelled + self.reported, 1)
+        return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
 
 
 def assign(gains: Array) -> list[tuple[int, int]]:
@@ -52,7 +54,8 @@ def assign(gains: Array) -> list[tuple[int, int]]:
 
 def excused(quads: Array, unscored: Array) -> Array:
     """Which quads lie more than half inside an unscored region."""
-    return (geometry.intersections(quads, unscored) > geometry.areas(quads)[:, None] / 2).any(1)
+    inside = geometry.intersections(quads, unscored).max(axis=1, initial=0)
+    return inside > geometry.areas(quads) / 2
 
 
 def read_pairs(

@@ -3,6 +3,7 @@
 Pictures go in as uint8 (batch, height, width, channels); a network scales them itself.
 """
 
+import string
 from enum import IntEnum, auto
 
 from streamtext import geometry
@@ -33,7 +34,17 @@ READER_MARGINS = (0.18, 0.10)  # at the ends and the sides of a tight box, in te
 READER_STRETCH = 1.5  # for a second look, which gives narrow letters more steps
 
 COMPONENT_SIZE = 24  # a component is shown as two planes: its mask and its channel's pixels
+ZHU_SIZE = 32  # the same, for the CNN of Zhu's Table 1
 HOG_SIZE = 180  # Zhu 2.4: 15 cells of 12 bins
+
+# Bell's detectors look at a window of HOG cells, in which a line's letters have a fixed place.
+BELL_CHARACTERS = string.digits + string.ascii_letters
+BELL_CELL = 4  # pixels a side
+BELL_CHANNELS = 31
+BELL_WINDOW = (8, 12)  # rows, and the columns of the widest letter (4.1)
+BELL_CAPITAL = 5  # a capital's height, in cells
+BELL_BASELINE = 6.2  # cells from the window's top
+BELL_STRETCH = 1.25  # widens letters, or an `i` would be narrower than a cell
 
 
 class Evidence(IntEnum):
@@ -61,13 +72,13 @@ class Evidence(IntEnum):
     NEIGHBOUR = auto()  # the same for a word of its size nearby
 
 
-def reader_width(aspect: float) -> int:
+def crop_width(quad: Array, stretch: float, height: int, widths: tuple[int, ...]) -> int:
     """Crops are stretched to one of a few widths, since runtimes cache kernels by shape."""
-    wanted = aspect * READER_HEIGHT
-    return next((width for width in READER_WIDTHS if width >= wanted), READER_WIDTHS[-1])
+    aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1e-3)
+    return next((width for width in widths if width >= aspect * stretch * height), widths[-1])
 
 
 def reader_crop(image: Array, quad: Array, stretch: float = 1.0) -> Array:
     """The reader's input for a quad that already has its margins."""
-    aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1e-3)
-    return geometry.cut(image, quad, reader_width(aspect * stretch), READER_HEIGHT)
+    width = crop_width(quad, stretch, READER_HEIGHT, READER_WIDTHS)
+    return geometry.cut(image, quad, width, READER_HEIGHT)

@@ -5,7 +5,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from streamtext.nets.alphabet import CLASSES
-from streamtext.nets.layouts import HOG_SIZE, Evidence, Plane
+from streamtext.nets.layouts import (
+    BELL_CHARACTERS,
+    BELL_WINDOW,
+    HOG_SIZE,
+    ZHU_SIZE,
+    Evidence,
+    Plane,
+)
 
 Pair = int | tuple[int, int]
 
@@ -121,6 +128,85 @@ class ComponentClassifier(nn.Module):
         return self.head(self.features(planes(components))).flatten()
 
 
+class ZhuCnn(nn.Module):
+    """Zhu's Table 1: components (n, 32, 32, 2) to the score (n,) that each is a letter."""
+
+    FILTERS, PATCH = 48, 8
+    ALPHA = 0.5
+    LEAST_VARIANCE = 0.03  # keeps contrast normalisation from making strokes out of noise
+
+    filters: Tensor
+    offsets: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Learned by k-means, with the whitening folded in. As buffers, they are never trained.
+        self.register_buffer("filters", torch.zeros(self.FILTERS, 1, self.PATCH, self.PATCH))
+        self.register_buffer("offsets", torch.zeros(self.FILTERS, 1, 1))
+        self.features = nn.Sequential(
+            nn.AvgPool2d(5),
+            conv(self.FILTERS, 64, 2, padding=0),
+            nn.AvgPool2d(2),
+            conv(64, 128, 2, padding=0),
+            conv(128, 118, 1, padding=0),
+        )
+        self.head = nn.Conv2d(118, 2, 1)
+
+    @staticmethod
+    def grey(components: Tensor) -> Tensor:
+        """One plane, in which the component stands out from its surroundings."""
+        return planes(components).mean(1, keepdim=True)
+
+    def forward(self, components: Tensor) -> Tensor:
+        x = self.grey(components)
+        # Sums over patches as matrix products, and a scale for each filter as a convolution, are
+        # three times faster on the CPU than pooling one plane and broadcasting it.
+        steps = torch.arange(ZHU_SIZE).to(self.offsets)
+        band = (steps[: 1 - self.PATCH, None] + self.PATCH / 2 - 0.5 - steps).abs() < self.PATCH / 2
+        band = band / self.PATCH
+        mean, square = (band @ power @ band.T for power in (x, x * x))
+        scale = ((square - mean * mean).relu() + self.LEAST_VARIANCE).rsqrt()
+        scales = functional.conv2d(scale, torch.ones_like(self.offsets)[:, None])
+        products = functional.conv2d(x, self.filters) * scales + self.offsets.to(scales)
+        text, other = self.head(self.features((products.abs() - self.ALPHA).relu())).unbind(1)
+        return (text - other).flatten() / 2
+
+
+class BellDetectors(nn.Module):
+    """Bell 4.1: HOG cells (n, h, w, 31) to each character's logit at each window's place.
+
+    The output is (n, 2, characters, rows, columns): for light ink, then for dark. Changing the
+    polarity swaps opposite gradients, so one pass over their sums and differences gives both.
+    """
+
+    widths: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        count = len(BELL_CHARACTERS)
+        self.register_buffer("widths", torch.zeros(len(BELL_CHARACTERS)))  # median, in cells
+        self.even = nn.Conv2d(22, count, BELL_WINDOW, bias=False)
+        self.odd = nn.Conv2d(9, count, BELL_WINDOW, bias=False)
+        self.bias = nn.Parameter(torch.full((count,), -9.0))
+
+    def kernels(self) -> tuple[Tensor, Tensor]:
+        """Each is cut to its character's width, with a border that shows the neighbours (5.2)."""
+        from_middle = (
+            torch.arange(BELL_WINDOW[1]).to(self.widths) - BELL_WINDOW[1] / 2 + 0.5
+        ).abs()
+        reach = self.widths[:, None, None, None] / 2 + 2
+        return self.even.weight * (from_middle < reach), self.odd.weight * (from_middle < reach)
+
+    def forward(self, cells: Tensor) -> Tensor:
+        x = cells.permute(0, 3, 1, 2).float() / 48
+        one_way, other_way, unsigned = x[:, :9], x[:, 9:18], x[:, 18:]
+        kernels = self.kernels()
+        even = functional.conv2d(torch.cat([one_way + other_way, unsigned], 1) - 1, kernels[0])
+        odd = functional.conv2d(one_way - other_way, kernels[1])
+        even = even + self.bias.to(even)[:, None, None]
+        return torch.stack([even + odd, even - odd], 1)
+
+
 class HogSvm(nn.Module):
     """An RBF-kernel SVM on a fixed number of basis vectors: descriptors (n, 180) to scores."""
 
@@ -160,4 +246,6 @@ NETWORKS: dict[str, type[nn.Module]] = {
     "components": ComponentClassifier,
     "svm": HogSvm,
     "verifier": Verifier,
+    "zhu": ZhuCnn,
+    "bell": BellDetectors,
 }

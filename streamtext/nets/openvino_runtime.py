@@ -2,6 +2,7 @@
 
 import os
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -25,45 +26,64 @@ def _core() -> Any:
 
 
 class OpenVinoNetwork:
+    """Each caller at a time gets a compiled copy of its own, with its share of the cores.
+
+    A copy with one thread runs in the caller's, which saves two hand-overs for every call.
+    """
+
     def __init__(self, onnx: bytes, workers: int) -> None:
-        model = _core().read_model(onnx)
+        self._model = model = _core().read_model(onnx)
         self.output_rank = len(model.output(0).partial_shape)
+        self._chunks = CHUNKS if model.input(0).partial_shape[0].is_dynamic else ()
         notes = model.get_rt_info()["framework"] if model.has_rt_info("framework") else {}
         self.metadata: dict[str, str] = {k: v.astype(str) for k, v in notes.items()}
-        config = {
-            "NUM_STREAMS": min(workers, usable_cpus()),
-            "INFERENCE_NUM_THREADS": usable_cpus(),
+        self._config: dict[str, Any] = {
+            "NUM_STREAMS": 1,
+            "INFERENCE_NUM_THREADS": max(usable_cpus() // workers, 1),
             "ENABLE_CPU_PINNING": False,
         }
-        if len(model.input(0).partial_shape) == 2:  # features, which bf16 would blur
-            config["INFERENCE_PRECISION_HINT"] = "f32"  # type: ignore[assignment]
-        self._compiled = _core().compile_model(model, "CPU", config)
-        self._local = threading.local()
+        # bf16 would blur features, and gains nothing around 8-bit layers.
+        eight_bit = any(op.get_type_name() == "FakeQuantize" for op in model.get_ops())
+        if eight_bit or len(model.input(0).partial_shape) == 2:
+            self._config["INFERENCE_PRECISION_HINT"] = "f32"
         self._has_run = False
+        # The first copy is compiled behind the rest of the start-up.
+        compiler = ThreadPoolExecutor(1)
+        self.compiled: Future[Any] = compiler.submit(self._compile)
+        compiler.shutdown(wait=False)
+        self._idle: list[Any] = [None]  # None stands for that copy
+
+    def _compile(self) -> Any:
+        return _core().compile_model(self._model, "CPU", self._config).create_infer_request()
+
+    def _request(self) -> Any:
+        try:
+            return self._idle.pop() or self.compiled.result()
+        except IndexError:
+            return self._compile()
 
     def __call__(self, batch: Array) -> Array:
-        if not self._has_run:
+        request = self._request()
+        if self._has_run:
+            output = self._run(request, batch)
+        else:
             # The bindings set themselves up on first use, and deadlock if two threads do it.
             with _first_run:
-                if not self._has_run:
-                    output = self._run(batch)
-                    self._has_run = True
-                    return output
-        return self._run(batch)
+                output = self._run(request, batch)
+            self._has_run = True
+        self._idle.append(request)
+        return output
 
-    def _run(self, batch: Array) -> Array:
+    def _run(self, request: Any, batch: Array) -> Array:
         """OpenVINO keeps a megabyte of kernels for each shape, so batches run in a few sizes."""
-        if not hasattr(self._local, "request"):
-            self._local.request = self._compiled.create_infer_request()
-        sizes = [n for n in CHUNKS if CHUNK_BYTES[0] <= n * batch[0].nbytes <= CHUNK_BYTES[1]] or [
-            1
-        ]
+        least, most = (limit / batch[0].nbytes for limit in CHUNK_BYTES)
+        sizes = [n for n in self._chunks if least <= n <= most] or [1]
         outputs = []
         while len(batch):
             size = next((n for n in sizes if n <= len(batch)), sizes[-1])
             chunk, batch = batch[:size], batch[size:]
             padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
             padded = np.concatenate([chunk, padding]) if len(padding) else chunk
-            output = self._local.request.infer(np.ascontiguousarray(padded), share_inputs=True)[0]
+            output = request.infer(np.ascontiguousarray(padded), share_inputs=True)[0]
             outputs.append(output[: len(chunk)])
         return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)

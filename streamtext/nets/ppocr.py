@@ -72,6 +72,7 @@ def load(choice: str, role: str, workers: int) -> PpocrModel:
     path = _locate(choice.partition(":")[2] or REPOSITORIES[role], role)
     try:
         network = OpenVinoNetwork(path.read_bytes(), workers)
+        network.compiled.result()
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from None
     except RuntimeError:

@@ -6,17 +6,29 @@ import logging
 import sys
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
+from streamtext import geometry
 from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.store import ModelStore
 
 Network = Callable[[Array], Array]  # one batch in, one out; any thread may call it
-Runtime = Callable[[str], Network]  # loads a network by name
+Cutter = Callable[[Array, Array, int, int], Any]  # as `geometry.cut_all`, for a network's input
 
 GPU_EXTRA = 'install the gpu extra: pip install ".[gpu]"'
 
 log = logging.getLogger(__name__)
+
+
+class Runtime:
+    """Loads each network once, by name, however many streams and pictures use it."""
+
+    def __init__(self, load: Callable[[str], Network], cut: Cutter = geometry.cut_all) -> None:
+        self._load, self.cut = cache(load), cut
+
+    def __call__(self, name: str) -> Network:
+        return self._load(name)
 
 
 def driver_has_gpu() -> bool:
@@ -55,11 +67,16 @@ def resolve_device(device: str) -> str:
     return "cpu" if obstacle else "cuda"
 
 
+def torch_runtime(store: ModelStore, name: str, half: bool) -> Runtime:
+    from streamtext.nets.torch_runtime import Device, TorchNetwork
+
+    device = Device(name)
+    return Runtime(lambda network: TorchNetwork(store, network, device, half), device.cut)
+
+
 def open_runtime(store: ModelStore, device: str, workers: int) -> Runtime:
     if resolve_device(device) == "cuda":
-        from streamtext.nets.torch_runtime import TorchNetwork
-
-        return lambda name: TorchNetwork(store, name, "cuda")
+        return torch_runtime(store, "cuda", half=True)
     from streamtext.nets.openvino_runtime import OpenVinoNetwork
 
-    return lambda name: OpenVinoNetwork(store.read(f"{name}.onnx"), workers)
+    return Runtime(lambda name: OpenVinoNetwork(store.read(f"{name}.onnx"), workers))

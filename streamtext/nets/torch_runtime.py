@@ -1,11 +1,23 @@
-"""Runs a network in torch, which is how CUDA is used."""
+"""Runs the networks in torch, which is how CUDA is used.
+
+Each thread has a CUDA stream of its own, so one worker's copies overlap with another's compute.
+A tensor passes to another thread only after its stream has been waited for.
+"""
+
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import safetensors.torch
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
+from streamtext import geometry
 from streamtext.geometry import Array
+from streamtext.nets.batching import Batcher
 from streamtext.nets.networks import NETWORKS
 from streamtext.nets.store import ModelStore
 
@@ -16,13 +28,76 @@ def load_network(store: ModelStore, name: str) -> nn.Module:
     return network.eval()
 
 
-class TorchNetwork:
-    def __init__(self, store: ModelStore, name: str, device: str) -> None:
-        self._network = load_network(store, name).to(device)
-        self._device = device
+class Device:
+    """'cuda', or 'cpu' to test the same code without a GPU."""
 
-    def __call__(self, batch: Array) -> Array:
-        half = self._device == "cuda" and batch.dtype == np.uint8
-        with torch.inference_mode(), torch.autocast(self._device, torch.float16, enabled=half):
-            output = self._network(torch.tensor(batch, device=self._device))
-            return output.float().cpu().numpy()
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._local = threading.local()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """On the thread's stream. What is begun inside is finished on leaving."""
+        backend = torch.get_device_module(self.name)
+        if not hasattr(self._local, "stream"):
+            self._local.stream = backend.Stream()
+        with torch.inference_mode(), backend.stream(self._local.stream):
+            yield
+            if self.name == "cuda":
+                self._local.stream.synchronize()
+
+    def upload(self, array: Array) -> Tensor:
+        staged = torch.empty(
+            array.shape, dtype=_TYPES[array.dtype.name], pin_memory=self.name == "cuda"
+        )
+        staged.numpy()[...] = array
+        return staged.to(self.name, non_blocking=True)
+
+    def _picture(self, image: Array) -> Tensor:
+        """A frame is uploaded once for all its crops."""
+        known, planes = getattr(self._local, "picture", (lambda: None, None))
+        if known() is not image or planes is None:
+            planes = self.upload(image).permute(2, 0, 1)[None].float()
+            self._local.picture = weakref.ref(image), planes
+        return planes
+
+    def cut(self, image: Array, quads: Array, width: int, height: int) -> Tensor:
+        """As `geometry.cut_all`, on the device."""
+        samples = max(geometry.oversampling(quad, width, height) for quad in quads)
+        size = width * samples, height * samples
+        # To the picture's own square, from -1 to 1.
+        squares = geometry.as_quads(quads * 2 / image.shape[1::-1] - 1)
+        matrices = np.array([geometry.projection(quad, *size) for quad in squares], np.float32)
+        with self.working():
+            x, y = (torch.arange(side, device=self.name) + 0.5 for side in size)
+            rows = self.upload(matrices)[:, None, None]
+            points = rows[..., 0] * x[:, None] + rows[..., 1] * y[:, None, None] + rows[..., 2]
+            grid = (points[..., :2] / points[..., 2:]).reshape(1, -1, size[0], 2)
+            crops = functional.grid_sample(self._picture(image), grid, "bilinear", "border", False)
+            crops = functional.avg_pool2d(crops, samples).round().to(torch.uint8)
+            return crops[0].permute(1, 2, 0).reshape(-1, height, width, 3)
+
+
+_TYPES = {"uint8": torch.uint8, "float32": torch.float32}
+
+
+class TorchNetwork:
+    def __init__(self, store: ModelStore, name: str, device: Device, half: bool) -> None:
+        """`half` precision is for pictures only: it would blur features."""
+        with device.working():
+            network = load_network(store, name)
+            self._network = network.to(device.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._device, self._half, self._batcher = device, half, Batcher(self._run)
+
+    def __call__(self, batch: Array | Tensor) -> Array:
+        with self._device.working():
+            inputs = batch if isinstance(batch, Tensor) else self._device.upload(batch)
+        output = self._batcher(inputs)
+        with self._device.working():
+            return output.cpu().numpy()
+
+    def _run(self, batches: list[Tensor]) -> list[Tensor]:
+        half = self._half and batches[0].dtype == torch.uint8
+        with self._device.working(), torch.autocast(self._device.name, torch.float16, half):
+            output = self._network(torch.cat(batches)).float().contiguous()
+            return list(output.split([len(batch) for batch in batches]))

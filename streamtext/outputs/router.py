@@ -15,6 +15,7 @@ from streamtext.outputs.output import Output
 from streamtext.outputs.targets import Target
 from streamtext.records import FrameResult, SourceInfo, Track
 from streamtext.settings import Settings
+from streamtext.timing import stage
 
 
 @dataclass(eq=False)
@@ -112,6 +113,7 @@ class Route:
         finally:
             self._router.release(entry, done)
 
+    @stage("outputs")
     def write(self, result: FrameResult) -> None:
         if result.clock and (day := result.clock.astimezone()).date() > self._day.date():
             self._day = day

@@ -7,6 +7,8 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 
+from streamtext.ffmpeg import ANY_TAGS
+
 RATE = 48_000
 
 
@@ -15,14 +17,14 @@ class Soundtrack:
 
     def __init__(self, path: str, output: OutputContainer, start: float) -> None:
         """`start` is the source's time that becomes the output's time 0."""
-        self._input = av.open(f"file:{path}", metadata_errors="replace")
+        self._input = av.open(f"file:{path}", "r", **ANY_TAGS)
         self._output = output
         self._frames: Iterator[av.AudioFrame] = iter(())
         self._stream = None
         self._next = 0  # in samples
         source = self._input.streams.best("audio")
         if isinstance(source, av.AudioStream) and source.codec_context:
-            layout = "mono" if source.channels == 1 else "stereo"
+            layout = "mono" if source.codec_context.channels == 1 else "stereo"
             self._stream = output.add_stream("aac", RATE, layout=layout)
             self._resampler = av.AudioResampler("fltp", layout, RATE)
             self._origin = (self._input.start_time or 0) / av.time_base + start

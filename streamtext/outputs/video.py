@@ -58,10 +58,11 @@ class Encoder:
             options |= {"preset": "ultrafast", "tune": "zerolatency", "crf": "24"}
         self._stream = stream = container.add_stream("libx264", rate, options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = (side + side % 2 for side in (first.width, first.height))
-        stream.time_base = stream.codec_context.time_base = TIME_BASE
-        stream.codec_context.colorspace = BT601
-        stream.codec_context.thread_count = usable_cpus()
+        self._size = first.width + first.width % 2, first.height + first.height % 2
+        codec = stream.codec_context
+        codec.width, codec.height = self._size
+        stream.time_base = codec.time_base = TIME_BASE
+        codec.colorspace, codec.thread_count = BT601, usable_cpus()
         self.origin = first.time if source.live else source.start
         self._durations: dict[int | None, int] = {}  # the encoder drops them
         self._last = -1
@@ -69,9 +70,7 @@ class Encoder:
     def write(self, result: FrameResult) -> None:
         stream = self._stream
         assert isinstance(stream, av.VideoStream)
-        picture = fitted(
-            self._overlay.draw(result.image, result.words), stream.width, stream.height
-        )
+        picture = fitted(self._overlay.draw(result.image, result.words), *self._size)
         planes: Array = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
         self._last = max(round((result.time - self.origin) / TIME_BASE), self._last + 1)

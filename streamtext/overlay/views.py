@@ -11,6 +11,7 @@ from streamtext.geometry import Array, transform
 from streamtext.nets.runtime import Runtime
 from streamtext.overlay.draw import paste, tag
 from streamtext.overlay.placement import PALETTE, font_size
+from streamtext.settings import CHANNELS
 
 VIEWS = ("words", "components", "channels")
 LETTER, OTHER = (160, 224, 48), (107, 122, 255)  # BGR
@@ -59,7 +60,7 @@ def channels_view(image: Array) -> Array:
     varying = channels.split(small)
     colours = np.array(PALETTE[:CLUSTERS])[:, ::-1] * np.linspace(0.2, 1, CLUSTERS)[:, None]
     canvas = np.zeros_like(image)
-    for i, name in enumerate(("picture", *channels.NAMES)):
+    for i, name in enumerate(("picture", *CHANNELS)):
         pixels = small.copy() if i == 0 else np.zeros_like(small)
         if name in varying:
             layers = np.searchsorted(channel_cuts(varying[name], CLUSTERS), np.arange(256)) - 1

@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from streamtext.detect.detection import Detection
 from streamtext.pipeline.frame_queue import FrameQueue
 from streamtext.pipeline.key_frames import KeyFramePicker, Pick
 from streamtext.records import Frame, SourceInfo
 from streamtext.sources.source import Source
+from streamtext.timing import stage
 
 Submit = Callable[[Frame], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
 FRAMES_PER_WORKER = 12  # queued for a file, so that each worker has a key frame to take
-QUEUE_PIXELS = 15_000_000  # for each worker; large frames queue less deep
+QUEUE_PIXELS = 25_000_000  # for each worker; large frames queue less deep
 JOIN_TIMEOUT = 1.0  # seconds
 
 
@@ -70,7 +72,8 @@ class Capture:
 
     def _feed(self, source: Source) -> None:
         live = source.info.live
-        frames = ((f, False) for f in source.frames()) if live else _mark_last(source.frames())
+        decoded = iter(stage("decode")(partial(next, source.frames(), None)), None)
+        frames = ((frame, False) for frame in decoded) if live else _mark_last(decoded)
         for frame, last in frames:
             if self.stopped.is_set():
                 return

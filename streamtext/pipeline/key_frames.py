@@ -7,6 +7,7 @@ import cv2
 from streamtext.geometry import Array
 from streamtext.pipeline.area import Area
 from streamtext.records import Frame
+from streamtext.timing import stage
 
 CHANGE_PIXELS = 600_000  # the resolution at which change is looked for
 CHANGE_LEVELS = 18
@@ -38,6 +39,7 @@ class KeyFramePicker:
         self._rest = LONGEST_GAP
         self._changed = False
 
+    @stage("pick key frames")
     def pick(self, frame: Frame, last: bool = False, free: bool = True) -> Pick:
         """`free` says whether a worker can take the frame; if not, a later one is picked."""
         previous, self._previous = self._previous, frame

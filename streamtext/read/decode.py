@@ -1,6 +1,5 @@
 """Turns a network's CTC output into readings, one for each word in the crop."""
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,11 +8,12 @@ import numpy as np
 from streamtext.geometry import Array
 from streamtext.read.constraint import Constraint
 from streamtext.read.language import Language
-from streamtext.read.lattice import TINY, Lattice, Option, Reading, letters_of
+from streamtext.read.lattice import Lattice, Reading, letters_of
 from streamtext.read.word_graph import best_paths, ctc_graph
 
 PATHS = 12
-NEGLIGIBLE = 2e-4  # classes that never reach this are left out, which most of 18,000 are
+HOPELESS = 7.0  # nats behind the best path, which no prior makes up
+NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
 FAINT_SPACE = 0.12
 SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
 
@@ -71,14 +71,7 @@ class Decoder:
 
         pair_costs = self._language.pair_costs(self._kinds[classes])
         paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
-        texts = ["".join(self._characters[classes[code]] for code in path) for path, _ in paths]
-        options: dict[str, Option] = {}
-        for text in texts + self._language.suggestions(texts[0]):
-            if (letters := letters_of(text)) not in options:
-                options[letters] = Option(text, self._language.prior(letters))
-        seen = {letters: lattice.probability(letters) for letters in options}
-        weights = {letters: p * math.exp(options[letters].prior) for letters, p in seen.items()}
-        ranked = sorted(options, key=lambda letters: -weights[letters])
-        elsewhere = max(1 - sum(seen.values()), 0)
-        confidence = weights[ranked[0]] / (sum(weights.values()) + elsewhere + TINY)
-        return Reading(lattice, {letters: options[letters] for letters in ranked}, confidence, span)
+        symbols = [self._characters[c] for c in classes.tolist()]
+        hopeful = (path for path, cost in paths if cost < paths[0][1] + HOPELESS)
+        texts = ["".join([symbols[code] for code in path]) for path in hopeful]
+        return Reading.of(lattice, self._language.options(texts), span)

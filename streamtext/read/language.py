@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 
 from streamtext.geometry import Array
-from streamtext.read.lattice import letters_of
+from streamtext.read.lattice import Option, letters_of
 
 PAIR_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # rows 1 to 26 of the pair table; 0 is a boundary
 _OTHER = 2 * len(PAIR_LETTERS) + 1
@@ -56,6 +56,14 @@ class Language:
         # Nearly every string of two or three letters is some word, which tells little.
         telling = min(len(letters) / 4, 1)
         return min(KNOWN_PRIOR + PRIOR_PER_ZIPF * float(self._zipfs[at]), MOST_PRIOR) * telling
+
+    def options(self, texts: list[str]) -> dict[str, Option]:
+        """By their letters, from a word's texts with the likeliest first."""
+        options: dict[str, Option] = {}
+        for text in texts + self.suggestions(texts[0]):
+            if (letters := letters_of(text)) not in options:
+                options[letters] = Option(text, self.prior(letters))
+        return options
 
     def suggestions(self, text: str) -> list[str]:
         """The user's words within about one edit of a text, in that text's letter case."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from streamtext.geometry import Array
+from streamtext.jit import kernel
 from streamtext.nets.alphabet import plain
 
 TINY = 1e-30
@@ -19,7 +19,7 @@ def letters_of(text: str) -> str:
     return "".join(map(plain, text))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _ctc_probability(lattice: Array, codes: Array) -> float:
     """The sum over all alignments of `codes` with the lattice's steps."""
     blank = np.zeros(len(codes) + 1)  # [i]: i letters are out, and the last step was a blank
@@ -44,14 +44,24 @@ class Lattice:
     @classmethod
     def folded(cls, probabilities: Array, plain: list[str]) -> "Lattice":
         """Adds up the classes that have one plain letter. Those that have none are blanks."""
-        letters = sorted(set(plain))
-        columns = np.array([letters.index(letter) for letter in plain])
+        letters = {letter: column for column, letter in enumerate(sorted(set(plain)))}
+        columns = np.array([letters[letter] for letter in plain])
         sums = probabilities @ np.eye(len(letters), dtype=np.float32)[columns]
         return cls(sums, "".join(letters))
 
     def probability(self, letters: str) -> float:
         codes = np.array([self.letters.find(letter) + 1 for letter in letters], np.int64)
         return _ctc_probability(self.probabilities, codes) if codes.all() else 0.0
+
+
+@dataclass(frozen=True)
+class Paths:
+    """In place of a lattice: the probabilities of a word graph's best paths."""
+
+    by_letters: dict[str, float]
+
+    def probability(self, letters: str) -> float:
+        return self.by_letters.get(letters, 0.0)
 
 
 @dataclass(frozen=True)
@@ -66,11 +76,23 @@ class Option:
 class Reading:
     """What a reader made of one view of one word."""
 
-    lattice: Lattice
+    lattice: Lattice | Paths
     options: dict[str, Option]  # by their letters, the best first
     confidence: float  # that the best option's letters and digits are right
     span: tuple[float, float] = (0.0, 1.0)  # the share of the quad's length that it takes up
     _scores: dict[str, float] = field(default_factory=dict, repr=False, compare=False)
+
+    @classmethod
+    def of(
+        cls, lattice: Lattice | Paths, options: dict[str, Option], span: tuple[float, float]
+    ) -> "Reading":
+        """Ranks the options by the lattice and their priors."""
+        seen = {letters: lattice.probability(letters) for letters in options}
+        weights = {letters: p * math.exp(options[letters].prior) for letters, p in seen.items()}
+        ranked = sorted(options, key=lambda letters: -weights[letters])
+        elsewhere = max(1 - sum(seen.values()), 0)
+        confidence = weights[ranked[0]] / (sum(weights.values()) + elsewhere + TINY)
+        return cls(lattice, {letters: options[letters] for letters in ranked}, confidence, span)
 
     @property
     def letters(self) -> str:

@@ -1,10 +1,7 @@
 """PP-OCR's recognition model as a reader."""
 
-import math
-
 import numpy as np
 
-from streamtext import geometry
 from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.ppocr import PpocrModel
@@ -16,12 +13,6 @@ HEIGHT = 48
 WIDTHS = (64, 96, 128, 160, 192, 256, 320, 416, 512, 640, 800, 1024, 1280, 1600, 2048)
 
 
-def _crop(image: Array, quad: Array, stretch: float) -> Array:
-    aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1e-3)
-    wanted = math.ceil(aspect * stretch * HEIGHT)
-    return geometry.cut(image, quad, next((w for w in WIDTHS if w >= wanted), WIDTHS[-1]), HEIGHT)
-
-
 def ppocr_reader(model: PpocrModel, language: Language, chars: str | None) -> LatticeReader:
     def probabilities(crops: Array) -> Array:
         return model.network(crops.transpose(0, 3, 1, 2).astype(np.float32) / 127.5 - 1)
@@ -30,6 +21,5 @@ def ppocr_reader(model: PpocrModel, language: Language, chars: str | None) -> La
     classes = probabilities(np.zeros((1, HEIGHT, WIDTHS[0], 3), np.uint8)).shape[2]
     if classes - len(characters) not in (1, 2):  # the blank comes first, and a space may be last
         raise ModelError(f"{model.path}: {classes} classes, but {len(characters)} characters")
-    return LatticeReader(
-        _crop, probabilities, Decoder([*characters, " "][: classes - 1], language, chars)
-    )
+    decoder = Decoder([*characters, " "][: classes - 1], language, chars)
+    return LatticeReader(probabilities, decoder, HEIGHT, WIDTHS)

@@ -7,9 +7,9 @@ any position can be stepped over at the cost of there being no letter.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from streamtext.geometry import Array
+from streamtext.jit import kernel, part
 
 
 class WordGraph(NamedTuple):
@@ -18,7 +18,7 @@ class WordGraph(NamedTuple):
     gap_costs: Array  # (positions,)
 
 
-@njit(nogil=True, cache=True)
+@part
 def _offer(costs: Array, states: Array, cost: float, state: tuple[int, int, int, int, int]) -> None:
     """Keeps a path among a node's best, in place of a dearer one with the same letters."""
     slot = 0
@@ -34,7 +34,7 @@ def _offer(costs: Array, states: Array, cost: float, state: tuple[int, int, int,
             states[slot, i] = state[i]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _search(edges: Array, edge_costs: Array, gap_costs: Array, pairs: Array, width: int) -> tuple:
     end = len(gap_costs)
     costs = np.full((end + 1, width), np.inf)
@@ -81,7 +81,7 @@ def best_paths(graph: WordGraph, pair_costs: Array, count: int) -> list[tuple[li
     return [([c for c in path if c], cost) for cost, path in ranked if cost < np.inf]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _letter_runs(probabilities: Array, floor: float) -> tuple[Array, Array]:
     steps, classes = probabilities.shape
     edges, costs = [], []

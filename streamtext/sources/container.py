@@ -12,6 +12,7 @@ from typing import NamedTuple
 import av
 
 from streamtext.errors import SourceError
+from streamtext.ffmpeg import ANY_TAGS, fraction
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 from streamtext.sources.display import Deinterlacer, Display
@@ -19,6 +20,7 @@ from streamtext.sources.source import MOST_PIXELS, check_size
 
 OPEN_TIMEOUT = 6.0  # seconds; PyAV allows this for connecting, and again for probing
 READ_TIMEOUT = 5.0
+THREAD_PIXELS = 1_000_000
 USUAL_RATE = Fraction(30)
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
@@ -65,11 +67,12 @@ class Container:
         try:
             self._input = av.open(
                 address.target,
+                mode="r",
                 format=address.format,
                 # The limit also stops the decoding that FFmpeg does to probe a file.
                 options={**address.options, "max_pixels": str(MOST_PIXELS)},
                 timeout=None if address.local else (OPEN_TIMEOUT, READ_TIMEOUT),
-                metadata_errors="replace",
+                **ANY_TAGS,
             )
         except av.FFmpegError as error:
             cause = describe(error)
@@ -84,7 +87,7 @@ class Container:
             self.close()
             raise
         rates = (self._video.average_rate, self._video.guessed_rate, USUAL_RATE)
-        self.rate = Fraction(next(rate for rate in rates if rate and rate <= 480))
+        self.rate = next(rate for rate in map(fraction, rates) if 0 < rate <= 480)
         self.format = self._input.format.name
         self.start = (self._input.start_time or 0) / av.time_base
         self.duration = (self._input.duration or 0) / av.time_base  # 0 if it has no end
@@ -105,7 +108,7 @@ class Container:
             raise OpenError(self.name, "its video codec is not supported")
         if video.codec_context.name in TEXT_ART:
             raise OpenError(self.name, "not a video or a picture")
-        check_size(self.name, video.width, video.height)
+        check_size(self.name, video.codec_context.width, video.codec_context.height)
         return video
 
     def seek(self, position: float) -> None:
@@ -118,8 +121,10 @@ class Container:
 
     def _frames(self, live: bool, stop: Event) -> Iterator[av.VideoFrame]:
         # Frame threading speeds files up, and delays live streams.
-        self._video.thread_type = "SLICE" if live else "AUTO"
-        self._video.thread_count = min(usable_cpus(), 8)
+        codec = self._video.codec_context
+        codec.thread_type = "SLICE" if live else "AUTO"
+        # Each thread adds to the work, which one does fast enough up to 720p.
+        codec.thread_count = min(usable_cpus(), codec.width * codec.height // THREAD_PIXELS + 1, 8)
         deinterlacer = Deinterlacer()
         smeared = suspect = False
         pictured = time.monotonic()
@@ -168,7 +173,7 @@ class Container:
         try:
             for frame in self._frames(live, stop):
                 check_size(self.name, frame.width, frame.height)
-                display = display or Display(frame, self._video.sample_aspect_ratio)
+                display = display or Display(frame, fraction(self._video.sample_aspect_ratio))
                 stamp = self._stamp(frame)
                 at = expected if stamp is None else stamp
                 duration = float(frame.duration * (frame.time_base or 0))

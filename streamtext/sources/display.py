@@ -7,6 +7,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import VideoReformatter
 
 from streamtext.geometry import Array
@@ -38,11 +39,11 @@ def _convert(frame: av.VideoFrame, form: str) -> Array:
 class Display:
     """One stream's rotation, mirroring, pixel aspect and colours, taken from its first frame."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
-        self._aspect = float(pixel_aspect) if pixel_aspect and 0.2 < pixel_aspect < 5 else 1.0
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction) -> None:
+        self._aspect = float(pixel_aspect) if 0.2 < pixel_aspect < 5 else 1.0
         matrix = first.side_data.get("DISPLAYMATRIX")
         # A point (x, y) is shown at (a x + c y, b x + d y).
-        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
         self._transposed = abs(b) > abs(a)
         self._mirrored = (c < 0, b < 0) if self._transposed else (a < 0, d < 0)
         self._tones = _pq_table() if first.color_trc == PQ else None
@@ -88,7 +89,7 @@ class Deinterlacer:
     """Passes progressive frames through, and weaves out the combing of interlaced ones."""
 
     def __init__(self) -> None:
-        self._graph: av.filter.Graph | None = None
+        self._graph: Graph | None = None
         self._shape: tuple[int, int, str] | None = None
 
     def push(self, frame: av.VideoFrame) -> list[av.VideoFrame]:
@@ -98,7 +99,7 @@ class Deinterlacer:
         if self._graph is None:
             if not frame.interlaced_frame:
                 return [*ready, frame]
-            self._graph = graph = av.filter.Graph()
+            self._graph = graph = Graph()
             graph.link_nodes(
                 graph.add_buffer(
                     width=frame.width,
@@ -120,7 +121,7 @@ class Deinterlacer:
         return self._pull(graph)
 
     @staticmethod
-    def _pull(graph: av.filter.Graph) -> list[av.VideoFrame]:
+    def _pull(graph: Graph) -> list[av.VideoFrame]:
         frames = []
         try:
             while True:

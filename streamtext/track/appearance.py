@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from streamtext import geometry
 from streamtext.geometry import Array
+from streamtext.jit import kernel, part
 from streamtext.records import Frame
 
 ROWS = 16  # samples over the word's height
@@ -35,7 +35,7 @@ class Place(NamedTuple):
     letter_misfit: float = 0.0  # in the worst letter-wide window
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _sample(grey: Array, scale: float, quad: Array, patch: Array) -> float:
     """Fills the patch, standardised, and returns its contrast. `scale` is the level's."""
     rows, columns = patch.shape
@@ -70,7 +70,7 @@ def _sample(grey: Array, scale: float, quad: Array, patch: Array) -> float:
     return contrast
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@part
 def _misfits(patch: Array, template: Array) -> tuple[float, float]:
     rows, columns = patch.shape
     sums = np.zeros(columns + 1)
@@ -84,7 +84,7 @@ def _misfits(patch: Array, template: Array) -> tuple[float, float]:
     return sums[columns] / columns, worst
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@part
 def _step(quad: Array, patch: Array, template: Array, descent: Array) -> Array:
     """One inverse-compositional Gauss-Newton step of an affine fit."""
     rows, columns = patch.shape
@@ -105,7 +105,7 @@ def _step(quad: Array, patch: Array, template: Array, descent: Array) -> Array:
     return moved
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@part
 def _stroke_correlation(patch: Array, template: Array, left: int, right: int) -> float:
     """With each row about its own mean, or any two lines of text would look alike."""
     ab, aa, bb = 0.0, 1.0, 1.0
@@ -119,7 +119,7 @@ def _stroke_correlation(patch: Array, template: Array, left: int, right: int) ->
     return ab / math.sqrt(aa * bb)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: Array) -> tuple:
     """Refines the best of the guesses. Returns its quad, its two misfits and its contrast."""
     patch = np.empty_like(template)
@@ -140,7 +140,7 @@ def _align(grey: Array, scale: float, guesses: Array, template: Array, descent: 
     return quad, misfit, letter_misfit, contrast
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel
 def _glimpse(grey: Array, scale: float, guesses: Array, template: Array) -> tuple[int, float]:
     """The guess in which most of the word shows, and the share that does."""
     patch = np.empty_like(template)

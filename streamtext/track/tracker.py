@@ -15,6 +15,7 @@ from streamtext import geometry
 from streamtext.detect.detection import Detection
 from streamtext.geometry import Array
 from streamtext.records import Frame, Word, to_quad
+from streamtext.timing import stage
 from streamtext.track.appearance import Appearance, Place
 from streamtext.track.flow import carry, follow
 from streamtext.track.fusion import Fusion
@@ -66,6 +67,7 @@ class Tracker:
     def _now(self) -> _Held:
         return self._held[-1] if self._held else self._past[-1]
 
+    @stage("track")
     def advance(self, frame: Frame, shot: int = 0, still: bool = False) -> None:
         """Moves on to the next frame. A new `shot` number is a cut, which ends every track."""
         held = _Held(frame, shot, still)
@@ -105,6 +107,7 @@ class Tracker:
                 return
             self._held[k].places[trail] = glimpse
 
+    @stage("track")
     def observe(
         self, detections: Sequence[Detection], frame: Frame | None = None, shot: int = 0
     ) -> None:

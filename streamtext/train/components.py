@@ -20,10 +20,10 @@ BATCH = 256
 POOL = 40 * BATCH  # shuffled together, since a scene's components are alike
 UNKNOWN = -1
 
+LabelledStrips = Iterator[tuple[list[Strip], list[Label]]]
 
-def labelled_strips(
-    rng: Random, material: Material, text_map: Network
-) -> Iterator[tuple[list[Strip], list[Label]]]:
+
+def labelled_strips(rng: Random, material: Material, text_map: Network) -> LabelledStrips:
     """The map's strips, false alarms among them, and one strip from a random place."""
     while True:
         picture, labels = scene_sample(rng, material)
@@ -68,19 +68,26 @@ def shape_labels(shape: Array, answers: Array) -> Array:
     return np.where(letter, 1, np.where(doubtful, UNKNOWN, 0))
 
 
-def batches(rng: Random, material: Material, text_map: Network) -> Iterator[tuple[Array, ...]]:
-    shapes, answers = [], []
-    for strips, labels in labelled_strips(rng, material, text_map):
+def shuffled(rng: Random, scenes: LabelledStrips, others: float = 1) -> Iterator[tuple[Array, ...]]:
+    """Batches of shapes and their answers. Only the share `others` of non-letters is kept."""
+    chance = np.random.default_rng(rng.getrandbits(32))
+    shapes, answers, count = [], [], 0
+    for strips, labels in scenes:
         for strip in strips:
             answer = shape_labels(strip.components.shape, letter_labels(strip, labels))
-            shapes.append(strip.components.shapes[answer != UNKNOWN])
-            answers.append(answer[answer != UNKNOWN].astype(np.float32))
-        if sum(map(len, answers)) >= POOL:
+            kept = (answer == 1) | ((answer == 0) & (chance.random(len(answer)) < others))
+            shapes.append(strip.components.shapes[kept])
+            answers.append(answer[kept].astype(np.float32))
+            count += kept.sum()
+        if count >= POOL:
             inputs, targets = np.concatenate(shapes), np.concatenate(answers)
-            order = np.random.default_rng(rng.getrandbits(32)).permutation(len(inputs))
-            for batch in order[:POOL].reshape(-1, BATCH):
+            for batch in chance.permutation(count)[:POOL].reshape(-1, BATCH):
                 yield inputs[batch], targets[batch]
-            shapes, answers = [], []
+            shapes, answers, count = [], [], 0
+
+
+def batches(rng: Random, material: Material, text_map: Network) -> Iterator[tuple[Array, ...]]:
+    return shuffled(rng, labelled_strips(rng, material, text_map))
 
 
 def loss(output: Tensor, answers: Tensor) -> Tensor:

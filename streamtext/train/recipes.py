@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from random import Random
 
 import torch
@@ -17,11 +18,13 @@ from streamtext.nets.store import ModelStore
 from streamtext.nets.torch_runtime import load_network
 from streamtext.read.language import Language
 from streamtext.read.readers import ctc_reader
-from streamtext.train import components, language, reader, svm, text_map, verifier
+from streamtext.train import bell, components, language, reader, svm, text_map, verifier, zhu
 from streamtext.train.export import export
 from streamtext.train.gather import gather
 from streamtext.train.loop import Batches, Plan, fit
 from streamtext.train.material import Material
+
+RANGE_BATCHES = 8  # from which an 8-bit network learns its ranges
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Job:
             self._descend(partial(reader.batches, material=self.material), reader.loss)
         elif self.model == "components":
             self._descend(self._component_batches, components.loss)
+        elif self.model == "zhu":
+            self._descend(partial(zhu.batches, material=self.material), zhu.loss, zhu.untrained)
+        elif self.model == "bell":
+            self._descend(partial(bell.batches, material=self.material), bell.loss, bell.untrained)
         elif self.model == "svm":
             self._fit(self._svm_examples, svm.fit, ("map", "components"))
         else:
@@ -69,15 +76,26 @@ class Job:
         device = resolve_device(self.device)
         return Plan(self.minutes, self.material.work / checkpoint, self.seed, device, self.loaders)
 
-    def _descend(self, batches: Batches, loss: Callable[..., Tensor]) -> None:
+    def _descend(
+        self,
+        batches: Batches,
+        loss: Callable[..., Tensor],
+        untrained: Callable[[Random, Material], nn.Module] | None = None,
+    ) -> None:
+        """`untrained` makes a network that takes some of its numbers from the material."""
         torch.manual_seed(self.seed)
         network, before = NETWORKS[self.model](), 0
         if not self.fresh and (self.store.folder / f"{self.model}.safetensors").exists():
             network = load_network(self.store, self.model)
             before = self.store.manifest()[self.model]["steps"]
+        elif untrained:
+            network = untrained(Random(self.seed), self.material)
         plan = self._plan(f"{self.model}.pt")
         network, steps = fit(network, batches, loss, plan, self.report)
-        export(network, self.model, self.store, steps=before + steps)
+        samples = (
+            torch.from_numpy(b[0]) for b in islice(batches(Random(self.seed)), RANGE_BATCHES)
+        )
+        export(network, self.model, self.store, samples, steps=before + steps)
         plan.checkpoint.unlink()
 
     def _fit(

@@ -6,12 +6,12 @@ from random import Random
 
 import cv2
 import numpy as np
-from numba import njit
 from torch import Tensor
 from torch.nn import functional
 
 from streamtext.evaluate.labels import Label
 from streamtext.geometry import Array
+from streamtext.jit import kernel
 from streamtext.nets.layouts import MAP_END_REACH, MAP_HEIGHTS, MAP_STRIDE, Plane
 from streamtext.train.material import Material, edges
 from streamtext.train.scene_samples import SIZE, scene_sample, text_height
@@ -24,7 +24,7 @@ TOO_TALL = 1.6 * MAP_HEIGHTS[1]  # taller text is background: a coarser scale fi
 SCORE_WEIGHT, SHAPE_WEIGHT = len(Plane), len(Plane) + 1  # planes that only the targets have
 
 
-@njit(cache=True)
+@kernel
 def _draw_word(target: Array, axis: Array, heights: Array) -> None:
     """Writes one word's planes, from the points of its centre line and its height at each."""
     steps = axis[1:] - axis[:-1]

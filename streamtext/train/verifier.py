@@ -47,7 +47,7 @@ def examples(
         inside = (bounds[:, :2] > -2) & (bounds[:, 2:] < np.add(picture.shape[1::-1], 2))
         scored = np.array([w.scored and all(i) for w, i in zip(labels, inside, strict=True)], bool)
         texts = [label.text for label, counts in zip(labels, scored, strict=True) if counts]
-        right = read_pairs(words[scored], texts, quads, [r.text for r in readings]).any(axis=0)
+        right = read_pairs(words[scored], texts, quads, [r.text for r in readings]).sum(axis=0) > 0
         judged = right | ~excused(quads, words[~scored])
         yield evidence[judged], right[judged]
 

@@ -4,13 +4,13 @@ import pytest
 from streamtext import api, geometry
 from streamtext.detect import channels, component_words, merge, text_map, verify
 from streamtext.detect.classify import classify
-from streamtext.detect.components import find_components
+from streamtext.detect.components import Partitioning, find_components
 from streamtext.detect.group import Groups, Rules, group
 from streamtext.detect.partition import channel_cuts, conditional_clusters
 from streamtext.detect.strips import cut_strips
 from streamtext.evaluate.labels import Label
 from streamtext.nets.layouts import Plane
-from streamtext.settings import Settings
+from streamtext.settings import CHANNELS, Settings
 from streamtext.train.text_map import targets
 from tests.support import picture
 
@@ -29,7 +29,7 @@ def bars(*lefts, levels=None):
 
 def test_only_channels_that_vary_are_partitioned():
     assert list(channels.split(picture("grey"))) == ["Y"]
-    assert list(channels.split(picture("red", ink=(0, 0, 255)))) == list(channels.NAMES)
+    assert list(channels.split(picture("red", ink=(0, 0, 255)))) == list(CHANNELS)
 
 
 def test_conditional_clustering_finds_the_rows_and_level_of_the_strokes():
@@ -44,14 +44,16 @@ def test_kmeans_cuts_fall_between_the_levels():
 
 
 def test_copies_of_a_component_share_one_shape():
-    components = find_components(bars(20, 60), least_height=8)
+    components = find_components(bars(20, 60), Partitioning())
     assert len(components.shapes) == 2 < len(components.boxes)
     assert set(map(tuple, components.boxes.tolist())) == {(20, 20, 28, 40), (60, 20, 68, 40)}
 
 
 def grouped(image):
-    components = find_components(image, least_height=8)
-    groups = merge.average_copies(group(components, np.ones(len(components.boxes)), Rules()))
+    components = find_components(image, Partitioning())
+    groups = merge.average_copies(
+        group(components, np.ones(len(components.boxes)), Rules(solid=2.0))
+    )
     return sorted(groups[merge.choose(groups)].boxes[:, [0, 2]].tolist())
 
 
@@ -61,15 +63,15 @@ def test_a_line_breaks_at_its_wide_gaps_and_not_at_even_wide_spacing():
 
 
 def test_the_second_stage_takes_a_letter_from_another_layer():
-    components = find_components(bars(20, 32, 44), least_height=8)
+    components = find_components(bars(20, 32, 44), Partitioning())
     last = components.boxes[:, 0] == 44
     first, second = np.unique(components.layer)[:2]
     apart = np.where(last, components.layer == second, components.layer == first).astype(float)
-    assert group(components, apart, Rules()).boxes.tolist() == [[20, 20, 52, 40]]
+    assert group(components, apart, Rules(t=0.5)).boxes.tolist() == [[20, 20, 52, 40]]
 
 
 def test_the_classifier_tells_letters_from_their_holes(runtime):
-    components = find_components(picture("BOARD", size=(170, 48)), least_height=8)
+    components = find_components(picture("BOARD", size=(170, 48)), Partitioning())
     (probabilities,) = classify(runtime("components"), [components])
     ink = components.levels < 128
     assert probabilities[ink].mean() > 0.7 > 0.4 > probabilities[~ink].mean()
@@ -77,7 +79,7 @@ def test_the_classifier_tells_letters_from_their_holes(runtime):
 
 def test_the_svm_scores_a_word_above_railings(runtime):
     def score(image, box):
-        components = find_components(image, least_height=8)
+        components = find_components(image, Partitioning())
         groups = Groups(np.array([box], float), *np.ones((2, 1)), components.layer[:1], np.ones(1))
         described = verify.describe(components, groups)
         assert described[0].sum(axis=1) == pytest.approx(1, abs=0.01)

@@ -1,52 +1,96 @@
 import importlib.util
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import streamtext
-from streamtext.detect.components import find_components
+from streamtext import geometry
+from streamtext.detect.clustering import PARTITIONING
+from streamtext.detect.components import Partitioning, find_components
 from streamtext.detect.guided import GuidedDetector, Proposer
 from streamtext.nets import runtime
+from streamtext.nets.batching import Batcher
 from streamtext.nets.layouts import HOG_SIZE, Evidence
 from streamtext.nets.store import BUNDLED, ModelStore
-from streamtext.nets.torch_runtime import TorchNetwork
+from streamtext.read.hog import hog_cells
 from streamtext.read.language import Language
 from streamtext.read.readers import ctc_reader
-from tests.support import picture
+from tests.support import picture, wait_until
 
 IMAGE = picture("Gate 12")
 INPUTS = {
     "map": IMAGE[None],
     "reader": IMAGE[None, 80:112, 96:224],
-    "components": find_components(IMAGE, 8).shapes,
+    "components": find_components(IMAGE, Partitioning()).shapes,
+    "zhu": find_components(IMAGE, PARTITIONING).shapes,
+    "bell": hog_cells(IMAGE[..., 0].copy())[None],
     "svm": np.random.default_rng(0).dirichlet(np.ones(HOG_SIZE), 5).astype(np.float32),
     "verifier": np.random.default_rng(0).random((5, len(Evidence)), np.float32),
 }
 
 
-def in_torch(name):
-    return TorchNetwork(ModelStore(), name, "cpu")
+def in_torch(half=False):
+    return runtime.torch_runtime(ModelStore(), "cpu", half)
 
 
 @pytest.mark.parametrize("name", INPUTS)
 def test_torch_and_openvino_agree(name):
-    ours, theirs = (
-        runtime.open_runtime(ModelStore(), "cpu", 1)(name)(INPUTS[name]),
-        in_torch(name)(INPUTS[name]),
-    )
+    ours = runtime.open_runtime(ModelStore(), "cpu", 1)(name)(INPUTS[name])
+    theirs = in_torch()(name)(INPUTS[name])
     assert ours.shape == theirs.shape
-    assert np.abs(ours - theirs).mean() < 0.03 * np.abs(theirs).mean()  # room for bf16
+    assert np.abs(ours - theirs).mean() < 0.05 * np.abs(theirs).mean()  # room for 8 bits
 
 
-def test_the_whole_detector_gives_the_same_words_in_torch():
-    reader = ctc_reader(in_torch, Language(ModelStore().read("language.safetensors")))
-    found = GuidedDetector(Proposer(in_torch), in_torch("verifier")).detect(IMAGE, reader)
-    quads = {detection.reading.text: detection.quad for detection in found}
+@pytest.mark.parametrize("half", [False, True])
+def test_the_whole_detector_gives_the_same_words_in_torch(half):
+    torch = in_torch(half)
+    reader = ctc_reader(torch, Language(ModelStore().read("language.safetensors")))
+    detector = GuidedDetector(Proposer(torch), torch("verifier"))
     words = streamtext.spot(IMAGE, device="cpu")
     assert len(words) == 2
-    for word in words:
-        assert quads[word.text] == pytest.approx(np.array(word.quad), abs=1)
+    with ThreadPoolExecutor(3) as pool:
+        for found in pool.map(detector.detect, [IMAGE] * 3, [reader] * 3):
+            quads = {detection.reading.text: detection.quad for detection in found}
+            for word in words:
+                assert quads[word.text] == pytest.approx(np.array(word.quad), abs=1.5)
+
+
+@pytest.mark.parametrize("zoom", [0.6, 3])
+def test_crops_cut_in_torch_are_those_of_opencv(zoom):
+    slanted = np.array([[-48, -14], [50, -22], [47, 12], [-45, 16]])
+    quads = geometry.as_quads([slanted * zoom + (160, 96), slanted * zoom + (300, 90)])
+    cut = in_torch().cut
+    for image in (IMAGE, ~IMAGE):
+        difference = cut(image, quads, 96, 32).numpy() - geometry.cut_all(
+            image, quads, 96, 32
+        ).astype(int)
+        assert np.abs(difference).max() <= 6
+
+
+def test_calls_that_arrive_while_the_device_is_busy_share_a_batch():
+    busy, runs = threading.Event(), []
+
+    def run(batches):
+        runs.append(sorted(map(len, batches)))
+        busy.wait(10)
+        if batches[0].shape[1] == 9:
+            raise MemoryError
+        return [batch * 2 for batch in batches]
+
+    batcher = Batcher(run)
+    batches = [np.full(shape, shape[0]) for shape in ((1, 4), (2, 4), (3, 9), (4, 4))]
+    with ThreadPoolExecutor(4) as pool:
+        futures = []
+        for batch in batches:
+            futures.append(pool.submit(batcher, batch))
+            wait_until(lambda: runs and len(batcher._waiting) == len(futures) - 1)
+        busy.set()
+    assert runs == [[1], [2, 4], [3]]
+    assert isinstance(futures[2].exception(), MemoryError)
+    assert all(np.array_equal(futures[i].result(), batches[i] * 2) for i in (0, 1, 3))
 
 
 @pytest.mark.parametrize(

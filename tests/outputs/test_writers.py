@@ -103,7 +103,12 @@ def test_the_saved_video_plays_anywhere_with_its_times_and_sound_f11(tmp_path):
     assert cli("run", video, "-o", tmp_path / "out.mp4").exit_code == 0
     with av.open(tmp_path / "out.mp4") as saved:
         stream = saved.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.width, stream.height) == (
+        assert (
+            stream.codec_context.name,
+            stream.codec_context.pix_fmt,
+            stream.codec_context.width,
+            stream.codec_context.height,
+        ) == (
             "h264",
             "yuv420p",
             322,

@@ -51,7 +51,7 @@ def test_ten_bit_video_is_read(tmp_path):
             tmp_path / "a.mkv",
             [SHOWN] * 2,
             codec="ffv1",
-            prepare=lambda s: setattr(s, "pix_fmt", "yuv420p10le"),
+            prepare=lambda s: setattr(s.codec_context, "pix_fmt", "yuv420p10le"),
         )
     )
 
@@ -63,7 +63,7 @@ def test_interlaced_video_loses_its_combing(tmp_path):
         return image
 
     def fields(stream):
-        stream.options = {"x264-params": "tff=1"}
+        stream.codec_context.options = {"x264-params": "tff=1"}
 
     results = list(
         streamtext.stream(write_video(tmp_path / "a.ts", map(woven, range(4)), prepare=fields))
@@ -129,7 +129,7 @@ def test_a_truncated_video_gives_its_words_and_then_says_so(tmp_path, name, code
 def test_sound_that_outlasts_the_picture_is_no_truncation(tmp_path):
     with av.open(tmp_path / "a.mkv", "w") as container:
         stream = container.add_stream("libx264", 25)
-        stream.width, stream.height = 320, 192
+        stream.codec_context.width, stream.codec_context.height = 320, 192
         add_tone(container, "aac", 3)
         container.mux(
             stream.encode(av.VideoFrame.from_ndarray(SHOWN, "bgr24")) + stream.encode(None)
@@ -157,7 +157,9 @@ def test_an_oversized_video_is_refused_from_its_header(tmp_path):
 def test_reordered_frames_in_an_avi_keep_their_times(tmp_path):
     frames = [picture((text, 100 + i, 96)) for text in ("EXIT", "OPEN") for i in range(25)]
     video = write_video(
-        tmp_path / "a.avi", frames, prepare=lambda s: setattr(s, "options", {"bf": "3"})
+        tmp_path / "a.avi",
+        frames,
+        prepare=lambda s: setattr(s.codec_context, "options", {"bf": "3"}),
     )
     assert [r.time for r in streamtext.stream(video)] == pytest.approx(np.arange(50) / 25, abs=1e-3)
 
@@ -185,3 +187,13 @@ def test_every_page_of_a_picture_file_is_read(tmp_path, name):
 
 def test_one_array_is_one_frame():
     assert spans(SHOWN) == [("EXIT", 0, 0)]
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    def title(stream):
+        stream.metadata["title"] = stream.container.metadata["title"] = "cafQ-title"
+
+    path = write_video(tmp_path / "a.avi", [picture("EXIT")] * 3, codec="mpeg4", prepare=title)
+    assert b"cafQ" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"cafQ", b"caf\xe9"))
+    assert spans(path) == [("EXIT", 0, 2)]

@@ -162,7 +162,7 @@ def test_awkward_passwords_work_and_are_never_shown_l5_l6(rtsp, clip):
     server = rtsp(clip, password=password)
     for typed in (password, quote(password, safe="")):
         run = cli("run", server.url(login=f"admin:{typed}@"), "--end", "0.2", "-o", "-")
-        assert run.exit_code == 0 and records(run.stdout, "frame")
+        assert run.exit_code == 0 and records(run.stdout, "frame"), run.stderr
         assert MARKER not in run.output
     with pytest.raises(streamtext.SourceError, match="401") as refused:
         streamtext.stream(server.url(login=f"admin:{MARKER}@"))

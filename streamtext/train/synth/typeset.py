@@ -33,6 +33,8 @@ class Block:
     words: list[str]
     quads: Array  # (words, 4, 2), tight around the ink
     lines: list[int]  # each word's line
+    letters: Array  # (characters, 4): left, top, right, bottom
+    baseline: float  # of the first line
 
 
 def typeset(lines: list[list[str]], font: Font, spacing: Spacing, margin: float = 0.6) -> Block:
@@ -60,7 +62,8 @@ def typeset(lines: list[list[str]], font: Font, spacing: Spacing, margin: float 
     quads = geometry.as_quads([geometry.box(*extent) for extent in boxes])
     quads += (border - left, border - top)
     rows = [row for row, words in enumerate(lines) for _ in words]
-    return Block(mask, [word for words in lines for word in words], quads, rows)
+    letters = np.add([_extent([glyph]) for glyph in placed], (border - left, border - top) * 2)
+    return Block(mask, [w for words in lines for w in words], quads, rows, letters, border - top)
 
 
 def _extent(placed: list[tuple[Array, int, int]]) -> tuple[int, int, int, int]:

@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streamtext.cli import options
+from streamtext.settings import Settings
+
+
+@click.command()
+@click.argument("image", type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The folder for the pictures and their page, index.html.",
+)
+@click.option("--force", is_flag=True, help="Overwrite files that exist.")
+@click.option("--channels", metavar="NAMES", help="Those to partition.  [default: Y,Cr,Cb,a,b]")
+@options.reading
+def inspect(image: Path, folder: Path, force: bool, channels: str | None, **given: Any) -> None:
+    """Draw every stage of each detector, for one picture."""
+    from streamtext.cli.messages import say
+    from streamtext.inspection.page import write_inspection
+
+    settings = Settings.of(detector=channels and f"clustering:{channels}", **given)
+    say(f"Wrote {write_inspection(image, folder, settings, force)}")

@@ -1,0 +1,47 @@
+"""Wolf and Jolion's DetEval on upright boxes, with the settings of ICDAR 2013."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.evaluate.labels import Label
+from streamtext.evaluate.metrics import Tally
+from streamtext.geometry import Array
+
+LEAST_RECALL = 0.8  # of a label's area
+LEAST_PRECISION = 0.4  # of a report's
+SPLIT_CREDIT = 0.8  # for a label that is reported in pieces
+
+
+def deteval(labels: Sequence[Label], quads: Array) -> Tally:
+    outlines = geometry.as_quads([label.outline for label in labels])
+    truth, found = (geometry.corners(geometry.bounds(q)) for q in (outlines, quads))
+    shared = geometry.intersections(truth, found)
+    recall = shared / np.maximum(geometry.areas(truth), 1e-6)[:, None]
+    precision = shared / np.maximum(geometry.areas(found), 1e-6)
+    scored = np.array([label.scored for label in labels], bool)
+    kept = np.ix_(scored, precision[~scored].max(axis=0, initial=0) <= LEAST_PRECISION)
+    recall, precision = recall[kept], precision[kept]
+
+    # A pair that is matched is set to 0 in its row and column, and so takes no further part.
+    def settle(rows: Array, columns: Array) -> None:
+        recall[rows], recall[:, columns], precision[rows], precision[:, columns] = 0, 0, 0, 0
+
+    fits = (recall >= LEAST_RECALL) & (precision >= LEAST_PRECISION)
+    rows, columns = np.nonzero(fits & (fits.sum(axis=0) == 1) & (fits.sum(axis=1)[:, None] == 1))
+    # A box that holds a second word whole is a merge, however small that word.
+    alone = (recall[:, columns] >= LEAST_RECALL).sum(axis=0) == 1
+    settle(rows[alone], columns[alone])
+    recalled = precise = float(alone.sum())
+    for row in np.arange(len(recall)):
+        pieces = np.flatnonzero(precision[row] >= LEAST_PRECISION)
+        if len(pieces) > 1 and recall[row, pieces].sum() >= LEAST_RECALL:
+            recalled, precise = recalled + SPLIT_CREDIT, precise + SPLIT_CREDIT * len(pieces)
+            settle(row, pieces)
+    for column in np.arange(recall.shape[1]):
+        words = np.flatnonzero(recall[:, column] >= LEAST_RECALL)
+        if precision[words, column].sum() >= LEAST_PRECISION:
+            recalled, precise = recalled + len(words), precise + 1
+            settle(words, column)
+    return Tally(recalled, len(recall), recall.shape[1], precise - recalled)

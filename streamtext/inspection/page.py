@@ -1,0 +1,56 @@
+"""Writes every stage's picture to a folder, with one page that ties them together."""
+
+from html import escape
+from pathlib import Path
+
+from streamtext import geometry
+from streamtext.errors import OutputError
+from streamtext.inspection import bell, guided, zhu
+from streamtext.outputs.report import PAGES
+from streamtext.settings import Settings
+from streamtext.sources.pictures import load_picture
+
+INDEX = "index.html"
+MOST_PIXELS = 1920 * 1080  # a figure shows no more
+SECTIONS = {
+    "Zhu et al.: clustering": zhu.plates,
+    "Bell: hog and graph": bell.plates,
+    "The default: guided": guided.plates,
+}
+
+
+def write_inspection(picture: Path, folder: Path, settings: Settings, force: bool) -> Path:
+    """Returns the page's path. Nothing is written unless all of it may be."""
+    image, _ = geometry.reduced(load_picture(picture), MOST_PIXELS)
+    _check(folder / INDEX, picture, force)
+    files, links, body = {}, [], []
+    for number, (heading, plates) in enumerate(SECTIONS.items()):
+        links.append(f'<a href="#part-{number}">{heading}</a>')
+        body.append(f'<h2 id="part-{number}">{heading}</h2>')
+        for name, title, caption, png in plates(image, settings):
+            files[f"{name}.png"] = png
+            body.append(
+                f'<figure class="panel"><figcaption class="bar"><b>{title}</b>'
+                f'<span class="dim">{caption}</span></figcaption>'
+                f'<a href="{name}.png"><img src="{name}.png" alt="{title}"></a></figure>'
+            )
+    page = (PAGES / "inspection.html").read_text(encoding="utf-8")
+    style = (PAGES / "style.css").read_text(encoding="utf-8")
+    parts = {"name": escape(picture.name), "links": " ".join(links), "body": "\n".join(body)}
+    files[INDEX] = page.format(style=style, **parts).encode(errors="replace")
+    for name in files:
+        _check(folder / name, picture, force)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, data in files.items():
+            (folder / name).write_bytes(data)
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot write: {error.strerror}") from None
+    return folder / INDEX
+
+
+def _check(path: Path, picture: Path, force: bool) -> None:
+    if path.exists() and path.samefile(picture):
+        raise OutputError(f"{path}: it is a source, and a source is never overwritten")
+    if path.exists() and not force:
+        raise OutputError(f"{path}: it exists; --force overwrites it")

@@ -1,0 +1,64 @@
+"""Marks a trained network for 8-bit arithmetic, which OpenVINO runs about twice as fast."""
+
+import copy
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+# Without VNNI, a processor adds pairs of products in 16 bits, which 8-bit weights can overflow.
+WEIGHT_LEVELS = 63
+OUTLIERS = 2e-5  # the share of activations that may be clipped
+
+
+class Rounding(nn.Module):
+    """Learns its input's range, and after `fix` rounds it to 256 levels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._peaks: list[float] = []
+        self._signed = False
+        self._step = 0.0
+
+    def fix(self) -> None:
+        self._step = max(*self._peaks, 1e-3) / (127 if self._signed else 255)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self._step:
+            self._peaks.append(float(x.abs().flatten().topk(int(x.numel() * OUTLIERS) + 1)[0][-1]))
+            self._signed |= bool(x.min() < 0)
+            return x
+        levels = (-128, 127) if self._signed else (0, 255)
+        return torch.fake_quantize_per_tensor_affine(x, self._step, 0, *levels)
+
+
+class RoundedConv(nn.Module):
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self.conv, self.rounding = conv, Rounding()
+        self.steps = conv.weight.detach().abs().amax((1, 2, 3)).clamp(1e-6) / WEIGHT_LEVELS
+        self.zeros = torch.zeros(len(self.steps), dtype=torch.int32)
+
+    def forward(self, x: Tensor) -> Tensor:
+        c = self.conv
+        kernel = torch.fake_quantize_per_channel_affine(
+            c.weight, self.steps, self.zeros, 0, -128, 127
+        )
+        return functional.conv2d(self.rounding(x), kernel, c.bias, c.stride, c.padding, c.dilation)
+
+
+def quantised(network: nn.Module, inputs: Iterable[Tensor]) -> nn.Module:
+    """A copy whose normalised convolutions round their weights, and inputs like these."""
+    network = copy.deepcopy(network).eval()
+    for block in list(network.modules()):
+        if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv2d):
+            block[0], block[1] = RoundedConv(fuse_conv_bn_eval(block[0], block[1])), nn.Identity()  # type: ignore[arg-type]
+    with torch.no_grad():
+        for batch in inputs:
+            network(batch)
+    for module in network.modules():
+        if isinstance(module, Rounding):
+            module.fix()
+    return network
