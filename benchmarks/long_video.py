@@ -3,16 +3,13 @@
 python -m benchmarks.long_video
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from random import Random
 
 import av
 
+from benchmarks.command import streamtext
 from tests.support import picture
 
 SIZE, RATE = (640, 360), 10
@@ -44,12 +41,10 @@ def main() -> None:
             outputs = [
                 f"-o{video.with_suffix(suffix)}" for suffix in (".jsonl", ".csv", ".srt", ".html")
             ]
-            began = time.monotonic()
-            run = subprocess.Popen([sys.executable, "-m", "streamtext", "run", video, *outputs])
-            peak = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
+            run = streamtext("run", video, *outputs)
             cues = video.with_suffix(".srt").read_text("utf-8").count("-->")
             print(
-                f"{minutes} minutes: {time.monotonic() - began:.1f} s, {peak:.0f} MB, {cues} of {minutes * 60 // CUE_SECONDS} cues",
+                f"{minutes} minutes: {run.seconds:.1f} s, {run.megabytes:.0f} MB, {cues} of {minutes * 60 // CUE_SECONDS} cues",
                 flush=True,
             )
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from streamtext import jit
-from streamtext.detect.clustering import PARTITIONING, ClusteringDetector, Method
+from streamtext.detect.clustering import ClusteringDetector, method_of
 from streamtext.detect.detection import Detection, Detector
 from streamtext.detect.guided import GuidedDetector, Proposer
 from streamtext.detect.hog import HogDetector
@@ -66,8 +66,7 @@ def build_detector(settings: Settings) -> Detector:
         return PpocrDetector(model.network)
     runtime = runtime_for(settings)
     if kind == "clustering":
-        partitioning = replace(PARTITIONING, channels=settings.channels)
-        return ClusteringDetector(runtime, Method(partitioning))
+        return ClusteringDetector(runtime, method_of(settings.clustering_options))
     if kind == "hog":
         return HogDetector(CharacterDetectors(runtime, store_for(settings)), _language(settings))
     return GuidedDetector(Proposer(runtime), runtime("verifier"))
@@ -121,8 +120,10 @@ def start_stream(
             image = frame.render()
         return find(image)
 
+    def submit(frame: Frame) -> Future[list[Detection]]:
+        return workers.submit(work, frame)
+
     picker = KeyFramePicker(Area(settings.region, settings.exclude))
-    submit = partial(workers.submit, work)
     capture = Capture(partial(open_source, source, settings), picker, submit, settings.worker_count)
     return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
 

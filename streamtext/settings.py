@@ -17,6 +17,7 @@ from streamtext.errors import SettingsError
 DETECTORS = ("guided", "clustering", "hog", "ppocr")
 READERS = ("ctc", "graph", "ppocr")
 CHANNELS = ("Y", "Cr", "Cb", "a", "b")
+AS_PUBLISHED = "published"
 DEVICES = ("auto", "cpu", "cuda")
 MOST_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
 
@@ -134,10 +135,9 @@ class Settings:
             kind, colon, _ = value.partition(":")
             if kind not in choices or (colon and kind not in ("ppocr", "clustering")):
                 raise SettingsError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
-        if unknown := set(self.channels) - set(CHANNELS):
-            raise SettingsError(
-                f"unknown channel {min(unknown)!r}; choose from {', '.join(CHANNELS)}"
-            )
+        if unknown := set(self.clustering_options) - {*CHANNELS, AS_PUBLISHED}:
+            known = ", ".join((*CHANNELS, AS_PUBLISHED))
+            raise SettingsError(f"clustering knows no {min(unknown)!r}; choose from {known}")
         if self.workers is not None and self.workers < 1:
             raise SettingsError(f"workers must be 1 or more, not {self.workers}")
         if not 0 <= self.min_confidence <= 1:
@@ -152,12 +152,10 @@ class Settings:
             raise SettingsError(f"{self.match!r} is not a regular expression: {error}") from None
 
     @property
-    def channels(self) -> tuple[str, ...]:
-        """Those that `clustering:Y,Cr` and the like name."""
-        kind, colon, names = self.detector.partition(":")
-        return (
-            tuple(map(str.strip, names.split(","))) if kind == "clustering" and colon else CHANNELS
-        )
+    def clustering_options(self) -> list[str]:
+        """The words after the colon of `clustering:Y,Cr` and the like."""
+        kind, _, options = self.detector.partition(":")
+        return re.findall(r"[^\s,]+", options) if kind == "clustering" else []
 
     @property
     def worker_count(self) -> int:

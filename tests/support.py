@@ -34,6 +34,13 @@ def picture(*texts, size=SIZE, height=32, paper=(235, 235, 235), ink=(20, 20, 20
     return np.array(image)
 
 
+def bars(*lefts, levels=None):
+    image = np.full((60, 300, 3), 220, np.uint8)
+    for i, left in enumerate(lefts):
+        image[20:40, left : left + 8] = levels[i] if levels else 30
+    return image
+
+
 def write_picture(path, *texts, **options):
     path.write_bytes(cv2.imencode(path.suffix, picture(*texts, **options))[1].tobytes())
     return path

@@ -9,7 +9,7 @@ from PIL import Image
 
 import streamtext
 from streamtext import geometry
-from tests.support import SAMPLES, picture, texts, tracks, write_picture
+from tests.support import SAMPLES, picture, spans, texts, tracks, write_picture
 
 
 def test_the_sample_picture_is_read_in_reading_order():
@@ -36,6 +36,17 @@ def test_a_quad_starts_at_the_top_left_of_turned_text(degrees):
     assert word.text == "Harbour"
     upright = geometry.transform(np.array(word.quad), cv2.invertAffineTransform(turn))
     assert np.abs(upright - geometry.box(98, 147, 222, 173)).max() < 10
+
+
+@pytest.mark.parametrize("reader", ["ctc", "graph"])
+@pytest.mark.parametrize("detector", ["guided", "clustering", "clustering:published", "hog"])
+def test_every_detector_works_with_every_reader(detector, reader):
+    chosen = {"detector": detector, "reader": reader}
+    frames = [picture(("Harbour", 150 + i, 96)) for i in range(3)]
+    assert texts(streamtext.spot(frames[0], **chosen)) == ["Harbour"]
+    assert spans(frames, **chosen) == [("Harbour", 0, 2)]
+    for shape in ((1, 1), (2, 3000), (3000, 2)):
+        assert streamtext.spot(np.zeros(shape, np.uint8), **chosen) == []
 
 
 def test_text_that_differs_only_in_colour_is_found():

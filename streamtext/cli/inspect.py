@@ -19,12 +19,14 @@ from streamtext.settings import Settings
     help="The folder for the pictures and their page, index.html.",
 )
 @click.option("--force", is_flag=True, help="Overwrite files that exist.")
-@click.option("--channels", metavar="NAMES", help="Those to partition.  [default: Y,Cr,Cb,a,b]")
+@click.option(
+    "--clustering", metavar="OPTIONS", default="", help="Channels such as Y,Cr, and `published`."
+)
 @options.reading
-def inspect(image: Path, folder: Path, force: bool, channels: str | None, **given: Any) -> None:
+def inspect(image: Path, folder: Path, force: bool, clustering: str, **given: Any) -> None:
     """Draw every stage of each detector, for one picture."""
     from streamtext.cli.messages import say
     from streamtext.inspection.page import write_inspection
 
-    settings = Settings.of(detector=channels and f"clustering:{channels}", **given)
+    settings = Settings.of(detector=f"clustering:{clustering}", **given)
     say(f"Wrote {write_inspection(image, folder, settings, force)}")

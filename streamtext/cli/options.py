@@ -46,7 +46,7 @@ detecting = _together(
     click.option(
         "--detector",
         metavar="NAME",
-        help=f"{', '.join(DETECTORS)}, ppocr:MODEL or clustering:CHANNELS.  "
+        help=f"{', '.join(DETECTORS)}, ppocr:MODEL or clustering:OPTIONS.  "
         f"[default: {Settings.detector}]",
     ),
     click.option(

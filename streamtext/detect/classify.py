@@ -24,9 +24,13 @@ def classify(network: Network, pictures: list[Components]) -> list[Array]:
     return [1 / (1 + np.exp(-logits)) for logits in letter_scores(network, pictures)]
 
 
-def rescaled(scores: Array, t: float) -> Array:
-    """Eq. 2: the scores above T spread from 0 to 1, which leaves the others below 0."""
+def rescaled(scores: Array, t: float, from_t: bool = False) -> Array:
+    """Eq. 2: the scores above T spread from 0 to 1, which leaves the others below 0.
+
+    In a clean picture the lowest of them is a good letter, which `from_t` keeps from getting 0.
+    """
     candidates = scores[scores > t]
     if not len(candidates):
         return np.full(len(scores), -1.0)
-    return (scores - candidates.min()) / max(np.ptp(candidates), 1e-6)
+    least = t if from_t else candidates.min()
+    return (scores - least) / max(candidates.max() - least, 1e-6)

@@ -1,6 +1,7 @@
 """Zhu et al.'s detector, over the whole frame."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,23 +18,40 @@ from streamtext.geometry import Array
 from streamtext.nets.layouts import ZHU_SIZE
 from streamtext.nets.runtime import Runtime
 from streamtext.read.readers import Reader
+from streamtext.settings import AS_PUBLISHED, CHANNELS
 
 MOST_PIXELS = 1280 * 720  # larger pictures are reduced to this
 MOST_GROUPS = 2000  # the likeliest; bounds the work on noise
 PADDING = 0.04  # text heights; a layer's range cuts into the edge of a stroke
-PARTITIONING = Partitioning(least_cluster=15, nested=False, shape_size=ZHU_SIZE)
 
 
 @dataclass(frozen=True)
 class Method:
-    """docs/papers.md gives each departure from the paper, with what it gains."""
+    partitioning: Partitioning
+    t: float  # the least score of a letter (3.2)
+    rules: Rules
+    least_svm_score: float = -0.3  # the paper's -2.8 is on the scale of its own SVM
+    scale_from_t: bool = False
 
-    partitioning: Partitioning = PARTITIONING
-    t: float = 0.0  # the least score of a letter (3.2)
-    rules: Rules = field(default_factory=Rules)
-    least_svm_score: float = -0.3
-    verify_small: bool = False  # the paper trusts the groups of the small subregions
-    published_merge: bool = True
+    def probabilities(self, scores: Array) -> Array:
+        return rescaled(scores, self.t, self.scale_from_t)
+
+
+PUBLISHED = Method(Partitioning(least_cluster=15, nested=False, shape_size=ZHU_SIZE), 0.0, Rules())
+# docs/papers.md says what each departure gains.
+FITTED = Method(
+    replace(PUBLISHED.partitioning, nested=True),
+    t=-0.5,
+    rules=Rules(t_p=0.35, t_h1=0.45, reach=1.0, company=0.0),
+    scale_from_t=True,
+)
+
+
+def method_of(options: Sequence[str]) -> Method:
+    """From the words after `clustering:`."""
+    method = PUBLISHED if AS_PUBLISHED in options else FITTED
+    channels = tuple(name for name in CHANNELS if name in options) or CHANNELS
+    return replace(method, partitioning=replace(method.partitioning, channels=channels))
 
 
 class Stages(NamedTuple):
@@ -55,18 +73,15 @@ class ClusteringDetector:
 
     def stages(self, components: Components, scores: Array) -> Stages:
         method = self.method
-        groups = group(components, rescaled(scores, method.t), method.rules)
+        groups = group(components, method.probabilities(scores), method.rules)
         groups = groups[np.argsort(-groups.letters * groups.probabilities)[:MOST_GROUPS]]
-        if not method.published_merge:
-            groups = merge.average_copies(groups)
         small = components.layers[groups.layer, SMALL] > 0
-        svm_scores = verify.svm_scores(self._svm, verify.describe(components, groups))
-        verified = (svm_scores > method.least_svm_score) | (small & (not method.verify_small))
-        words = groups[verified]
-        if method.published_merge:
-            boxes = merge.as_published(words.boxes, small[verified], svm_scores[verified])
-        else:
-            boxes = words.boxes[merge.choose(words)]
+        svm_scores = np.full(len(groups), np.inf)  # the small subregions' groups are trusted
+        svm_scores[~small] = verify.svm_scores(
+            self._svm, verify.describe(components, groups[~small])
+        )
+        verified = svm_scores > method.least_svm_score
+        boxes = merge.as_published(groups.boxes[verified], small[verified], svm_scores[verified])
         padding = PADDING * (boxes[:, 3:] - boxes[:, 1:2]) * (-1, -1, 1, 1)
         return Stages(components, scores, groups, svm_scores, verified, boxes + padding)
 

@@ -44,13 +44,13 @@ def _point_maps(channel: Array, edges: Array) -> tuple[Array, Array]:
             if abs(np.int64(channel[y + 1, x]) - np.int64(channel[y - 1, x])) > TAN_30 * across:
                 continue
             if edge >= 0 and x - edge > 1:
-                level = np.int64(channel[y, (edge + x) // 2])
+                level = int(np.int64(channel[y, (edge + x) // 2]))
                 ridges[y, level] = 1
                 if previous < 0 or abs(level - previous) >= _weber_threshold(min(level, previous)):
                     kept[count], places[level] = level, (edge + x) // 2
                     counts[level + TOLERANCE] += 1
                     count += 1
-                previous = int(level)
+                previous = level
             edge = x
         for level in kept[:count]:
             alike = 0

@@ -25,7 +25,7 @@ def deteval(labels: Sequence[Label], quads: Array) -> Tally:
     recall, precision = recall[kept], precision[kept]
 
     # A pair that is matched is set to 0 in its row and column, and so takes no further part.
-    def settle(rows: Array, columns: Array) -> None:
+    def settle(rows: Array | int, columns: Array | int) -> None:
         recall[rows], recall[:, columns], precision[rows], precision[:, columns] = 0, 0, 0, 0
 
     fits = (recall >= LEAST_RECALL) & (precision >= LEAST_PRECISION)
@@ -34,12 +34,12 @@ def deteval(labels: Sequence[Label], quads: Array) -> Tally:
     alone = (recall[:, columns] >= LEAST_RECALL).sum(axis=0) == 1
     settle(rows[alone], columns[alone])
     recalled = precise = float(alone.sum())
-    for row in np.arange(len(recall)):
+    for row in range(len(recall)):
         pieces = np.flatnonzero(precision[row] >= LEAST_PRECISION)
         if len(pieces) > 1 and recall[row, pieces].sum() >= LEAST_RECALL:
             recalled, precise = recalled + SPLIT_CREDIT, precise + SPLIT_CREDIT * len(pieces)
             settle(row, pieces)
-    for column in np.arange(recall.shape[1]):
+    for column in range(recall.shape[1]):
         words = np.flatnonzero(recall[:, column] >= LEAST_RECALL)
         if precision[words, column].sum() >= LEAST_PRECISION:
             recalled, precise = recalled + len(words), precise + 1

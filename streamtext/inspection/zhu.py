@@ -1,7 +1,6 @@
 """The figures of Zhu et al., for one picture."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import safetensors.numpy
@@ -10,8 +9,7 @@ from matplotlib.figure import Figure
 
 from streamtext import api, geometry
 from streamtext.detect import partition
-from streamtext.detect.classify import rescaled
-from streamtext.detect.clustering import MOST_PIXELS, ClusteringDetector, Stages
+from streamtext.detect.clustering import MOST_PIXELS, ClusteringDetector, Method, Stages
 from streamtext.detect.components import Components
 from streamtext.detect.partition import BOTTOM, HIGH, LOW, SMALL, TOP
 from streamtext.geometry import Array
@@ -33,8 +31,7 @@ MOST_LABELS = 60
 
 
 def plates(image: Array, settings: Settings) -> Iterator[Plate]:
-    if not settings.detector.startswith("clustering"):
-        settings = replace(settings, detector="clustering")
+    """`settings` name the clustering detector."""
     detector = api.build_detector(settings)
     assert isinstance(detector, ClusteringDetector)
     small, _ = geometry.reduced(image, MOST_PIXELS)
@@ -46,7 +43,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
             f"Conditional clustering of {name}",
             "Fig. 1. Representative points lie midway between upright edges. By row and level, "
             "those of a line of text form a cluster.",
-            png(_points(components, index)),
+            png(_points(components.channels[index], detector.method.partitioning.least_cluster)),
         )
         yield Plate(
             f"layers-{name}",
@@ -64,7 +61,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
         "components",
         "Components",
         "Fig. 6. Those that score below T are grey. The others have their probability by Eq. 2.",
-        png(_letters(small, stages, detector.method.t)),
+        png(_letters(small, stages, detector.method)),
     )
     yield Plate(
         "groups",
@@ -75,20 +72,14 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
     yield Plate(
         "verification",
         "Verification and merging",
-        "Section 2.4. Each group's SVM score, in red if it is dropped; then the merged boxes.",
+        "Section 2.4. The SVM scores of the k-means layers' groups; red ones are dropped.",
         png(_verification(small, stages)),
     )
     words = words_png(image, detector.detect(image, api.build_reader(settings)), settings)
     yield Plate("clustering", "Words", "The boxes, read.", words)
 
 
-def _own_layers(components: Components, index: int) -> tuple[Array, Array]:
-    layers = components.layers[components.layer_channel == index]
-    return layers[layers[:, SMALL] > 0], layers[layers[:, SMALL] == 0]
-
-
-def _points(components: Components, index: int) -> Figure:
-    channel = components.channels[index]
+def _points(channel: Array, least_height: int) -> Figure:
     _, points = partition.point_maps(channel)
     rows, levels = np.nonzero(points)
     figure, ((picture, spread, clusters),) = panels(channel.shape, 1, 3)
@@ -97,14 +88,15 @@ def _points(components: Components, index: int) -> Figure:
     for axes, title in ((spread, "Level by row"), (clusters, "Clusters")):
         axes.scatter(levels, rows, 1, "black" if axes is spread else "grey", linewidths=0)
         axes.set(xlim=(0, 255), ylim=(len(channel), 0), title=title)
-    small, _ = _own_layers(components, index)
-    outline(clusters, geometry.corners(small[:, [LOW, TOP, HIGH, BOTTOM]]), BAD)
+    found = partition.conditional_clusters(channel, least_height)
+    outline(clusters, geometry.corners(found[:, [LOW, TOP, HIGH, BOTTOM]]), BAD)
     return figure
 
 
 def _layers(components: Components, index: int) -> Figure:
     channel = components.channels[index]
-    small, full = _own_layers(components, index)
+    own = components.layers[components.layer_channel == index]
+    small, full = own[own[:, SMALL] > 0], own[own[:, SMALL] == 0]
     layers = [*small[np.argsort(small[:, TOP] - small[:, BOTTOM])[:MOST_SMALL_LAYERS]], *full]
     figure, grid = panels(channel.shape, -(-len(layers) // LAYERS_ACROSS), LAYERS_ACROSS)
     for axes, (top, bottom, low, high, is_small) in zip(grid.flat, layers, strict=False):
@@ -125,9 +117,9 @@ def _filters(settings: Settings) -> Figure:
     return figure
 
 
-def _letters(image: Array, stages: Stages, t: float) -> Figure:
+def _letters(image: Array, stages: Stages, method: Method) -> Figure:
     _, distinct = np.unique(stages.components.shape, return_index=True)
-    probabilities = rescaled(stages.scores, t)[distinct]
+    probabilities = method.probabilities(stages.scores)[distinct]
     order = np.argsort(probabilities)
     quads, probabilities = (
         geometry.corners(stages.components.boxes[distinct[order]]),
@@ -157,6 +149,7 @@ def _verification(image: Array, stages: Stages) -> Figure:
     figure, ((before, after),) = panels(image.shape, 1, 2)
     show(before, image, "Scores", dim=True)
     outline(before, quads, np.where(stages.verified, GOOD, BAD))
+    quads, scores = quads[np.isfinite(scores)], scores[np.isfinite(scores)]
     best = geometry.suppress(geometry.covers(quads, quads) > 0.3, scores)[:MOST_LABELS]
     outline(before, quads[best], "none", [f"{score:+.1f}" for score in scores[best]])
     show(after, image, "Merged")

@@ -30,7 +30,8 @@ class Batcher:
     def _serve(self) -> None:
         """Runs the oldest batch, with all that are like it."""
         entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        taken, others, room = [], [], MOST_BYTES
+        taken: list[tuple[Any, Future[Any]]] = []
+        others, room = [], MOST_BYTES
         for batch, future in entries:
             if not taken or (batch.shape[1:] == entries[0][0].shape[1:] and batch.nbytes <= room):
                 taken.append((batch, future))

@@ -19,7 +19,7 @@ class WordGraph(NamedTuple):
 
 
 @part
-def _offer(costs: Array, states: Array, cost: float, state: tuple[int, int, int, int, int]) -> None:
+def _offer(costs: Array, states: Array, cost: float, state: tuple) -> None:
     """Keeps a path among a node's best, in place of a dearer one with the same letters."""
     slot = 0
     for k in range(len(costs)):

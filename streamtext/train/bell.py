@@ -121,7 +121,7 @@ def strip(rng: Random, material: Material, lone: bool = False) -> tuple[Array, A
     contrast = cv2.mean(grey, ink)[0] - cv2.mean(grey, rim)[0]
     if abs(contrast) < 10:  # it differs in hue alone
         return strip(rng, material, lone)
-    return grey if contrast > 0 else ~grey, nothing if wrong_size else _answers(block, matrix)
+    return grey if contrast > 0 else 255 - grey, nothing if wrong_size else _answers(block, matrix)
 
 
 def batches(rng: Random, material: Material) -> Iterator[tuple[Array, ...]]:

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.detect.clustering import PARTITIONING
+from streamtext.detect.clustering import FITTED
 from streamtext.detect.components import find_components
 from streamtext.detect.strips import Strip
 from streamtext.evaluate.labels import UNSCORED
@@ -35,7 +35,9 @@ def _labelled_frames(rng: Random, material: Material) -> LabelledStrips:
         quads = label_quads(labels)
         steep = np.abs(geometry.along(quads)[:, 1]) > STEEPEST * geometry.widths(quads)
         labels = [replace(w, text=UNSCORED) if s else w for w, s in zip(labels, steep, strict=True)]
-        components = find_components(picture, replace(PARTITIONING, nested=rng.random() < 0.5))
+        components = find_components(
+            picture, replace(FITTED.partitioning, nested=rng.random() < 0.7)
+        )
         yield [Strip(components, np.eye(3))], labels
 
 

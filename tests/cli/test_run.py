@@ -27,6 +27,12 @@ def test_with_no_output_the_words_are_listed(clip):
     assert cli("run", clip).stdout == "00:00:00.000  EXIT\n"
 
 
+def test_stats_count_each_stage(clip):
+    rows = [line.split() for line in spawn("run", clip, "--stats").communicate()[1].splitlines()]
+    calls = {row[0]: row[1] for row in rows}
+    assert calls["outputs"] == "50" and 0 < int(calls["classify"]) < 10
+
+
 def test_read_prints_a_record_for_each_crop():
     run = cli("read", SAMPLES / "word.jpg", "absent.png")
     record = json.loads(run.stdout)

@@ -12,19 +12,12 @@ from streamtext.evaluate.labels import Label
 from streamtext.nets.layouts import Plane
 from streamtext.settings import CHANNELS, Settings
 from streamtext.train.text_map import targets
-from tests.support import picture
+from tests.support import bars, picture
 
 
 @pytest.fixture(scope="module")
 def runtime():
     return api.runtime_for(Settings())
-
-
-def bars(*lefts, levels=None):
-    image = np.full((60, 300, 3), 220, np.uint8)
-    for i, left in enumerate(lefts):
-        image[20:40, left : left + 8] = levels[i] if levels else 30
-    return image
 
 
 def test_only_channels_that_vary_are_partitioned():

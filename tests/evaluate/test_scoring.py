@@ -63,5 +63,9 @@ def test_eval_scores_each_kind_of_folder(tmp_path):
 
     assert score("photos")["read F"] == score("photos")["box F"] == pytest.approx(2 / 3, abs=1e-3)
     assert score("crops")["accuracy"] == score("clips")["IDF1"] == 1
+    for name in ("photos", "crops", "clips"):
+        assert cli("eval", tmp_path / name, "--plot", tmp_path / f"{name}.svg").exit_code == 0
+    assert "DetEval F 0.667" in (tmp_path / "photos.svg").read_text()
+    assert "--force" in cli("eval", tmp_path / "photos", "--plot", tmp_path / "photos.svg").stderr
     (tmp_path / "crops/gt.txt").unlink()
     assert "no labels" in cli("eval", tmp_path / "crops").stderr

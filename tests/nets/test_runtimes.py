@@ -8,7 +8,7 @@ import pytest
 
 import streamtext
 from streamtext import geometry
-from streamtext.detect.clustering import PARTITIONING
+from streamtext.detect.clustering import FITTED
 from streamtext.detect.components import Partitioning, find_components
 from streamtext.detect.guided import GuidedDetector, Proposer
 from streamtext.nets import runtime
@@ -25,7 +25,7 @@ INPUTS = {
     "map": IMAGE[None],
     "reader": IMAGE[None, 80:112, 96:224],
     "components": find_components(IMAGE, Partitioning()).shapes,
-    "zhu": find_components(IMAGE, PARTITIONING).shapes,
+    "zhu": find_components(IMAGE, FITTED.partitioning).shapes,
     "bell": hog_cells(IMAGE[..., 0].copy())[None],
     "svm": np.random.default_rng(0).dirichlet(np.ones(HOG_SIZE), 5).astype(np.float32),
     "verifier": np.random.default_rng(0).random((5, len(Evidence)), np.float32),

@@ -9,9 +9,10 @@ import torch
 
 import streamtext
 from streamtext.nets.alphabet import CLASSES, INDEX
+from streamtext.nets.layouts import BELL_CHARACTERS
 from streamtext.nets.networks import ComponentClassifier
 from streamtext.nets.store import BUNDLED, ModelStore
-from streamtext.train import components, loop, reader, svm
+from streamtext.train import bell, components, loop, reader, svm, zhu
 from streamtext.train.material import Material
 from streamtext.train.scene_samples import scene_sample
 from streamtext.train.word_samples import word_samples
@@ -91,7 +92,15 @@ def test_the_svm_separates_what_a_line_cannot():
     ).mean() > 0.95
 
 
-@pytest.mark.parametrize("model", ["map", "reader", "components", "verifier"])
+def test_zhu_s_filters_and_bell_s_widths_come_from_the_material(material, monkeypatch):
+    monkeypatch.setattr(components, "POOL", components.BATCH)
+    monkeypatch.setattr(zhu, "FILTER_PICTURES", 40)
+    assert len(zhu.untrained(Random(0), material).filters.unique(dim=0)) == 48
+    widths = dict(zip(BELL_CHARACTERS, bell.untrained(Random(0), material).widths, strict=True))
+    assert widths["i"] < widths["n"] < widths["m"]
+
+
+@pytest.mark.parametrize("model", ["map", "reader", "components", "verifier", "zhu", "bell"])
 def test_the_command_writes_weights_that_load(material, tmp_path, model, monkeypatch):
     monkeypatch.setattr(components, "POOL", components.BATCH)
     folder = shutil.copytree(BUNDLED, tmp_path / "models")
