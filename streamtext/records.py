@@ -6,6 +6,7 @@ from datetime import datetime
 from fractions import Fraction
 
 from streamtext.geometry import Array
+from streamtext.pyramid import Pyramid
 
 Point = tuple[float, float]
 Quad = tuple[Point, Point, Point, Point]  # displayed pixels, clockwise from the text's top left
@@ -34,18 +35,13 @@ class Frame:
     index: int
     time: float  # seconds from the start
     duration: float
-    greys: tuple[Array, ...]  # at full size, then halved again and again
+    greys: Pyramid
     render: Callable[[], Array] = field(repr=False)  # gives it in BGR
     clock: datetime | None = None  # when a live frame arrived
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.greys[0].shape[1], self.greys[0].shape[0]
-
-    def level_within(self, pixels: int) -> int:
-        """The first of `greys` that has at most this many pixels."""
-        small = (i for i, grey in enumerate(self.greys) if grey.size <= pixels)
-        return next(small, len(self.greys) - 1)
+        return self.greys.shapes[0][::-1]
 
 
 @dataclass(frozen=True)

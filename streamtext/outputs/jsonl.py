@@ -13,7 +13,7 @@ from streamtext.records import FrameResult, SourceInfo, Track, Word
 FORMAT = 1
 
 
-def json_line(record: dict[str, Any]) -> bytes:
+def json_line(record: object) -> bytes:
     # A file name that is not valid text becomes a JSON escape.
     return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
@@ -28,10 +28,11 @@ class JsonLines(TrackOutput):
         self._file = path.open("wb") if path else sys.stdout.buffer
         self._owned = path is not None
         self._clocks: dict[str, dict[str, str]] = {}
+        self._words: tuple[tuple[Word, ...], bytes] = (), b"[]"
 
-    def _record(self, kind: str, source: str, **fields: Any) -> None:
-        record = {"type": kind, "source": source, **fields, **self._clocks.get(source, {})}
-        self._file.write(json_line(record))
+    def _record(self, kind: str, source: str, words: bytes = b"", **fields: Any) -> None:
+        line = json_line({"type": kind, "source": source, **fields, **self._clocks.get(source, {})})
+        self._file.write(line[:-2] + b', "words": ' + words + b"}\n" if words else line)
         self._file.flush()
 
     def begin(self, source: SourceInfo) -> None:
@@ -42,6 +43,8 @@ class JsonLines(TrackOutput):
     def write(self, result: FrameResult) -> None:
         if result.clock:
             self._clocks[result.source] = {"clock": utc(result.clock)}
+        if result.words is not self._words[0]:  # a still picture's are encoded once
+            self._words = result.words, json_line([*map(word_record, result.words)])[:-1]
         self._record(
             "frame",
             result.source,
@@ -49,7 +52,7 @@ class JsonLines(TrackOutput):
             time=round(result.time, 6),
             width=result.width,
             height=result.height,
-            words=[word_record(word) for word in result.words],
+            words=self._words[1],
         )
         super().write(result)
 

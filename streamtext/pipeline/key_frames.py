@@ -14,7 +14,8 @@ CHANGE_LEVELS = 18
 CHANGE_BLOCK = 8  # pixels a side
 CHANGE_SHARE = 0.07  # of a block; more than noise, less than the smallest letter
 SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
-LONGEST_GAP = 3.0  # and this far while it does not
+FAINT_GAP = 3.0  # and this far while it changes only faintly
+FAINT_LEVELS = 7
 LIVE_GAP = 0.14  # a live stream cannot look ahead, so it looks more often
 SETTLE_GAP = 1.35  # one more look after a change, once the tracker has let the old words go
 CUT_CORRELATION = 0.55
@@ -36,36 +37,49 @@ class KeyFramePicker:
         self._previous: Frame | None = None
         self._shot = 0
         self._motion = 0.0
-        self._rest = LONGEST_GAP
+        self._settled = True
         self._changed = False
+        self._checked = 0.0  # the time of the last look for faint change
 
     @stage("pick key frames")
     def pick(self, frame: Frame, last: bool = False, free: bool = True) -> Pick:
         """`free` says whether a worker can take the frame; if not, a later one is picked."""
         previous, self._previous = self._previous, frame
-        if previous and (previous.size != frame.size or self._is_cut(previous, frame)):
+        resized = previous is not None and previous.size != frame.size
+        key = None if resized else self._key
+        self._changed = self._changed or key is None or self._differs(key, frame, CHANGE_LEVELS)
+        if not self._changed:
+            self._motion = 0.0
+        elif previous and (resized or self._is_cut(previous, frame)):
             self._shot += 1
-            if self._key and (
-                frame.time - self._key.time >= CUT_GAP or previous.size != frame.size
-            ):
+            if key is None or frame.time - key.time >= CUT_GAP:
                 self._key = None
-        if self._key is None:
-            self._changed = due = True
-        else:
-            self._changed = self._changed or self._differs(self._key, frame)
-            gap = (LIVE_GAP if frame.clock else SHORTEST_TEXT) if self._changed else self._rest
-            next_gap = frame.time + frame.duration - self._key.time
-            due = next_gap > gap + 0.005 or (last and self._changed)
+        due = self._key is None or self._is_due(self._key, frame, last)
         pick = Pick(due and free, self._shot, not self._changed)
         if pick.key:
-            self._rest = SETTLE_GAP if self._changed else LONGEST_GAP
-            self._key, self._changed = frame, False
+            self._key, self._checked = frame, frame.time
+            self._settled, self._changed = not self._changed, False
         return pick
 
-    def _differs(self, key: Frame, frame: Frame) -> bool:
-        level = frame.level_within(CHANGE_PIXELS)
+    def _is_due(self, key: Frame, frame: Frame, last: bool) -> bool:
+        def waited(since: float, gap: float) -> bool:
+            return frame.time + frame.duration - since > gap + 0.005
+
+        if self._changed:
+            return last or waited(key.time, LIVE_GAP if frame.clock else SHORTEST_TEXT)
+        if not self._settled:
+            return waited(key.time, SETTLE_GAP)
+        if not waited(self._checked, FAINT_GAP):
+            return False
+        self._checked = frame.time
+        return self._differs(key, frame, FAINT_LEVELS)
+
+    def _differs(self, key: Frame, frame: Frame, levels: int) -> bool:
+        if cv2.norm(key.greys[0], frame.greys[0], cv2.NORM_INF) <= levels:
+            return False
+        level = frame.greys.level_within(CHANGE_PIXELS)
         difference = cv2.absdiff(key.greys[level], frame.greys[level])
-        changed = cv2.threshold(difference, CHANGE_LEVELS, 255, cv2.THRESH_BINARY)[1]
+        changed = cv2.threshold(difference, levels, 255, cv2.THRESH_BINARY)[1]
         if (mask := self._area.mask(frame.size, changed.shape)) is not None:
             changed = cv2.min(changed, mask)
         if not cv2.hasNonZero(changed):

@@ -20,9 +20,8 @@ CORE = 0.55  # the share of a letter's width that no other may overlap
 USUAL_GAP = 0.12
 GAP_COSTS = (22.0, 9.0)  # times the square by which a gap is too narrow, or too wide
 SPACE_COST = 3.0
-SPACE = 0.27  # beyond the line's own usual gap
+SPACE = 0.21  # beyond the line's own usual gap
 PAIR_GAIN = 2.0  # these detections are less sure than the CTC reader's, so language counts more
-LETTER_GAIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class LetterGraph:
         ends = (letters.x + np.outer((-1, 1), CORE * letters.width / 2)) * STEPS / self.unit
         start, end = (ends - ends.min()).round().astype(np.int64)
         edges = np.column_stack([start, np.maximum(end, start + 1), np.arange(len(letters)) + 1])
-        costs = -letters.logit - LETTER_GAIN - self.reward * (letters.width / self.unit + USUAL_GAP)
+        costs = -letters.logit - self.reward * (letters.width / self.unit + USUAL_GAP)
         graph = WordGraph(edges, costs, np.zeros(edges[:, 1].max()))
         found = best_paths(graph, self.pair_costs, count)
         return [(np.array(path) - 1, cost) for path, cost in found if path]

@@ -13,7 +13,7 @@ SIZE_REACH = 0.45
 # Standard deviations of a line's true detections, in the same units.
 Y_SPREAD = 0.13
 SIZE_SPREAD = 0.17
-STRETCH_SPREAD = 0.3
+STRETCH_SPREAD = 0.4
 
 
 class Line(NamedTuple):

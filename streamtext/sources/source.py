@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Protocol
 
-import cv2
-
 from streamtext.errors import SourceError
 from streamtext.geometry import Array
+from streamtext.pyramid import Pyramid
 from streamtext.records import Frame, SourceInfo
 
 MOST_PIXELS = 8192 * 8192
 LONGEST_SIDE = 32_000  # OpenCV's warps take coordinates as 16-bit integers
-SMALLEST_LEVEL = 4096  # pixels
 
 
 class Source(Protocol):
@@ -39,7 +37,4 @@ def make_frame(
     render: Callable[[], Array],
     clock: datetime | None = None,
 ) -> Frame:
-    greys = [grey]
-    while greys[-1].size > SMALLEST_LEVEL:
-        greys.append(cv2.pyrDown(greys[-1]))
-    return Frame(index, time, duration, tuple(greys), render, clock)
+    return Frame(index, time, duration, Pyramid(grey), render, clock)

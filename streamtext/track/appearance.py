@@ -174,7 +174,7 @@ class Appearance:
         height = max(float(geometry.heights(quad)), 1.0)
         aspect = max(float(geometry.widths(quad)) / height, 0.1)
         level = max(round(math.log2(height / ROWS)), 0)
-        level = min(level, sum(min(grey.shape) > 1 for grey in frame.greys) - 1)
+        level = min(level, sum(min(shape) > 1 for shape in frame.greys.shapes) - 1)
         extra = MARGIN / aspect
         outward = geometry.portion(
             np.eye(4, dtype=np.float32), -extra, -MARGIN, 1 + extra, 1 + MARGIN

@@ -18,7 +18,7 @@ NUDGES = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)  # pix
 
 
 def _shifts(source: Frame, target: Frame, quads: Array) -> Array:
-    level = source.level_within(FLOW_PIXELS)
+    level = source.greys.level_within(FLOW_PIXELS)
     points = (POINTS @ quads).reshape(-1, 1, 2) / 2**level
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
         source.greys[level], target.greys[level], points, None, winSize=WINDOW, criteria=CRITERIA

@@ -89,7 +89,7 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
     hidden = np.array([not trail.visible for trail in trails])[:, None]
     strayed = hidden & (distances < STRAY) & (np.abs(np.log(geometry.heights(new) / size)) < 0.5)
     within = geometry.intersections(old, new) > 0.6 * geometry.areas(new)
-    within &= geometry.widths(new) < 0.8 * geometry.widths(old)[:, None]
+    within &= geometry.widths(new) < 0.88 * geometry.widths(old)[:, None]
 
     matches = Matches()
     taken: set[int] = set()

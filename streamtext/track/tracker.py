@@ -35,7 +35,7 @@ RIVAL_COVER = 0.5
 @dataclass(frozen=True)
 class Tracked:
     frame: Frame
-    words: list[Word]  # in no order
+    words: list[Word]  # in no order; the very same list while nothing changes
     open_ids: frozenset[int]  # the tracks that may still appear on later frames
 
 
@@ -54,6 +54,12 @@ def _room(quad: Array, frame: Frame) -> float:
     return float(np.minimum(ends, frame.size - ends).min() / geometry.heights(quad))
 
 
+def _same_places(first: _Held, second: _Held) -> bool:
+    return len(first.places) == len(second.places) and all(
+        first.places.get(trail) is place for trail, place in second.places.items()
+    )
+
+
 class Tracker:
     def __init__(self, min_confidence: float) -> None:
         self._min_confidence = min_confidence
@@ -62,6 +68,8 @@ class Tracker:
         self._past: deque[_Held] = deque()  # given out
         self._ids = count(1)
         self._last_frames: dict[Trail, int] = {}  # of retired trails that held frames still show
+        self._given: dict[Trail, Word] | None = None  # the last frame's, until a key frame
+        self._words: list[Word] = []
 
     @property
     def _now(self) -> _Held:
@@ -115,6 +123,7 @@ class Tracker:
         now = self._now
         if frame is not None and shot != now.shot:
             return
+        self._given = None
         source = frame or now.frame
         looks = [Appearance.of(source, detection.quad) for detection in detections]
         for held in (*self._past, *self._held):
@@ -213,6 +222,11 @@ class Tracker:
         """
         while len(self._held) > keep:
             held = self._held.popleft()
+            if self._given is None or not _same_places(self._past[-1], held):
+                self._given = {trail: self._word(trail, held) for trail in self._shown(held)}
+                self._words = list(self._given.values())
+            for trail in self._given:
+                trail.shown = held.frame.time
             # Tracking needs no colour, which is most of a frame's memory.
             self._past.append(replace(held, frame=replace(held.frame, render=lambda: NO_COLOUR)))
             while len(self._past) > 1 and (
@@ -221,11 +235,10 @@ class Tracker:
                 or len(self._past) > LATE_FRAMES
             ):
                 self._past.popleft()
-            words = [self._word(trail, held) for trail in self._shown(held)]
             index = held.frame.index
             self._last_frames = {t: last for t, last in self._last_frames.items() if last > index}
             ids = (trail.id for trail in (*self._trails, *self._last_frames))
-            yield Tracked(held.frame, words, frozenset(filter(None, ids)))
+            yield Tracked(held.frame, self._words, frozenset(filter(None, ids)))
 
     def _shown(self, held: _Held) -> list[Trail]:
         trails = [trail for trail in held.places if trail.confidence >= self._min_confidence]
@@ -238,6 +251,6 @@ class Tracker:
 
     def _word(self, trail: Trail, held: _Held) -> Word:
         trail.id = trail.id or next(self._ids)
-        trail.best, trail.shown = (trail.fusion.letters, trail.confidence), held.frame.time
+        trail.best = trail.fusion.letters, trail.confidence
         quad = to_quad(held.places[trail].quad)
         return Word(trail.fusion.text, round(trail.confidence, 3), quad, track=trail.id)

@@ -78,7 +78,8 @@ def test_key_frames_follow_change_and_age():
         ]
 
     moving = [picture(("EXIT", 60 + 2 * i, 96)) for i in range(20)]
-    assert keys([picture()] * 140) == [0, 40, 130]
+    assert keys([picture()] * 140) == [0, 40]
+    assert keys([picture()] * 50 + [picture("faint", ink=(223, 223, 223))] * 90) == [0, 40, 130]
     assert keys([picture()] * 20 + [picture(("a", 30, 30), height=12)] * 20) == [0, 20]
     assert keys(moving) == [0, 9, 18]
     assert keys(moving, Area(regions=((0, 0, 1, 0.2),))) == [0]
