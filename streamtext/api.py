@@ -12,7 +12,7 @@ from typing import Any
 
 from streamtext import jit
 from streamtext.detect.clustering import ClusteringDetector, method_of
-from streamtext.detect.detection import Detection, Detector
+from streamtext.detect.detection import Detection, Detector, sure_words
 from streamtext.detect.guided import GuidedDetector, Proposer
 from streamtext.detect.hog import HogDetector
 from streamtext.detect.ppocr import PpocrDetector
@@ -32,7 +32,7 @@ from streamtext.read.graph import GraphReader
 from streamtext.read.language import Language
 from streamtext.read.ppocr import ppocr_reader
 from streamtext.read.readers import Reader, ctc_reader
-from streamtext.records import Frame, Word, to_quad
+from streamtext.records import Frame, Word
 from streamtext.settings import Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
@@ -54,8 +54,9 @@ def store_for(settings: Settings) -> ModelStore:
     return ModelStore(settings.models or BUNDLED)
 
 
-def _language(settings: Settings) -> Language:
-    return Language(store_for(settings).read("language.safetensors"), settings.words)
+@lru_cache(maxsize=8)
+def _language(models: Path | None, words: tuple[str, ...]) -> Language:
+    return Language(ModelStore(models or BUNDLED).read("language.safetensors"), words)
 
 
 @lru_cache(maxsize=16)
@@ -68,13 +69,16 @@ def build_detector(settings: Settings) -> Detector:
     if kind == "clustering":
         return ClusteringDetector(runtime, method_of(settings.clustering_options))
     if kind == "hog":
-        return HogDetector(CharacterDetectors(runtime, store_for(settings)), _language(settings))
+        return HogDetector(
+            CharacterDetectors(runtime, store_for(settings)),
+            _language(settings.models, settings.words),
+        )
     return GuidedDetector(Proposer(runtime), runtime("verifier"))
 
 
 @lru_cache(maxsize=16)
 def build_reader(settings: Settings) -> Reader:
-    language = _language(settings)
+    language = _language(settings.models, settings.words)
     if settings.reader.startswith("ppocr"):
         model = ppocr.load(settings.reader, "reader", settings.worker_count)
         return ppocr_reader(model, language, settings.chars)
@@ -139,11 +143,7 @@ def stream(source: SourceSpec, **settings: Any) -> Stream:
 
 
 def spot_with(picture: Picture, settings: Settings) -> list[Word]:
-    words = [
-        Word(found.reading.text, round(found.confidence, 3), to_quad(found.quad))
-        for found in word_finder(settings)(load_picture(picture))
-        if found.confidence >= settings.min_confidence
-    ]
+    words = sure_words(word_finder(settings)(load_picture(picture)), settings.min_confidence)
     return list(arrange(words, settings.match))
 
 

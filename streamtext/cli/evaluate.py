@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamtext.cli import options
-from streamtext.errors import OutputError, SettingsError
+from streamtext.errors import SettingsError
 from streamtext.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **give
 
     from streamtext.cli.messages import console
     from streamtext.evaluate.folders import score_folder
+    from streamtext.outputs.targets import check_file
 
     def progress(items: Any, total: int) -> Any:
         return track(
@@ -43,8 +44,8 @@ def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **give
 
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SettingsError(f"{plot}: a plot is a .png, .svg or .pdf file")
-    if plot and plot.exists() and not force:
-        raise OutputError(f"{plot}: it exists; --force overwrites it")
+    if plot:
+        check_file(plot, [], force)
     scores = score_folder(folder, Settings.of(**given), progress)
     _print(scores, as_json)
     if plot:

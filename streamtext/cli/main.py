@@ -1,8 +1,11 @@
 """The `streamtext` command. Commands import their machinery when they run, to keep --help fast."""
 
+import math
 import os
 import signal
 import sys
+import time
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -16,6 +19,19 @@ from streamtext.cli.train import train
 from streamtext.errors import SettingsError, StreamtextError
 
 INTERRUPTED = 130
+GRACE = 5.0  # seconds in which a second Ctrl-C cannot break off the finishing of the outputs
+
+
+def _interrupter() -> Callable[..., None]:
+    first = math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal first
+        if not first <= time.monotonic() < first + GRACE:
+            first = time.monotonic()
+            raise KeyboardInterrupt
+
+    return interrupt
 
 
 class Commands(click.Group):
@@ -42,7 +58,9 @@ class Commands(click.Group):
 def main() -> None:
     """Finds, tracks and reads the words in videos, cameras and pictures."""
     # A service manager's request to stop finishes the outputs, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt = _interrupter()
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
     # OpenBLAS would start a spinning thread for each of the host's cores, for tiny products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The workers fill the cores already, and most of OpenCV's pictures are too small to share out.

@@ -46,8 +46,8 @@ detecting = _together(
     click.option(
         "--detector",
         metavar="NAME",
-        help=f"{', '.join(DETECTORS)}, ppocr:MODEL or clustering:OPTIONS.  "
-        f"[default: {Settings.detector}]",
+        help=f"{', '.join(DETECTORS)} or ppocr:MODEL. clustering:Y,Cr picks channels, and "
+        f"clustering:published the paper's constants.  [default: {Settings.detector}]",
     ),
     click.option(
         "--min-confidence",

@@ -27,7 +27,7 @@ from streamtext.settings import WEB_PORT
     is_flag=False,
     flag_value=str(WEB_PORT),
     metavar="[[HOST:]PORT]",
-    help=f"Show them in a browser.  [default port: {WEB_PORT}]",
+    help=f"Show them in a browser. Put it after the sources.  [default port: {WEB_PORT}]",
 )
 @click.option("--stats", is_flag=True, help="At the end, say where the time went.")
 @options.filtering

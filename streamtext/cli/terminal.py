@@ -95,6 +95,8 @@ def status_display(monitor: Monitor, totals: Totals, count: int) -> Live:
 
 def print_stats(seconds: float) -> None:
     """`seconds` is the run's length. Stages overlap and wait, so theirs add up to more."""
+    if not any(total.calls for total in timing.totals.values()):
+        return
     names = ("Calls", "Clock s", "CPU s", "CPU ms each", "Share")
     table = Table("Stage", *(Column(n, justify="right") for n in names), box=None, pad_edge=False)
     whole = time.process_time()

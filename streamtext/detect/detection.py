@@ -6,6 +6,7 @@ from typing import Protocol
 from streamtext.geometry import Array
 from streamtext.read.lattice import Reading
 from streamtext.read.readers import Reader
+from streamtext.records import Word, to_quad
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,8 @@ class Detection:
 class Detector(Protocol):
     def detect(self, image: Array, reader: Reader) -> list[Detection]:
         """The words of a BGR picture, doubtful ones too. Several threads may call it at once."""
+
+
+def sure_words(detections: list[Detection], least: float) -> list[Word]:
+    sure = (found for found in detections if found.confidence >= least)
+    return [Word(f.reading.text, round(f.confidence, 3), to_quad(f.quad)) for f in sure]

@@ -1,5 +1,6 @@
 """Scores a labelled folder of photos, crops or clips."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -38,18 +39,21 @@ def _quietly(items: Iterable[Any], _: int) -> Iterable[Any]:
 
 
 def score_folder(folder: Path, settings: Settings, progress: Progress = _quietly) -> Scores:
-    if not folder.is_dir():
+    if not os.path.isdir(folder):
         raise DataError(f"{folder}: no such folder")
-    if (folder / "gt.txt").exists():
-        return _crops(crop_labels(folder / "gt.txt"), settings, progress)
     media = media_in(folder)
-    clips = {m: labels for m in media if (labels := m.with_name(f"{m.stem}_GT.xml")).exists()}
+    clips = {m: gt for m in media if os.path.exists(gt := m.with_name(f"{m.stem}_GT.xml"))}
+    photos = {m: gt for m in media if os.path.exists(gt := m.with_name(f"gt_{m.stem}.txt"))}
+    crops = crop_labels(folder / "gt.txt") if os.path.exists(folder / "gt.txt") else {}
+    if bool(clips) + bool(photos) + bool(crops) > 1:
+        raise DataError(f"{folder}: it holds several kinds of labels; score each kind's folder")
+    if crops:
+        return _crops(crops, settings, progress)
     if clips:
         return _clips(clips, settings, progress)
-    photos = {m: labels for m in media if (labels := m.with_name(f"gt_{m.stem}.txt")).exists()}
     if photos:
         return _photos({m: photo_labels(path) for m, path in photos.items()}, settings, progress)
-    raise DataError(f"{folder}: no labels; expected gt.txt, gt_NAME.txt or NAME_GT.xml")
+    raise DataError(f"{folder}: no labels; expected them in gt.txt, gt_NAME.txt or NAME_GT.xml")
 
 
 def _in_parallel(
@@ -59,13 +63,13 @@ def _in_parallel(
     progress: Progress,
 ) -> tuple[list[Any], float]:
     began = time.perf_counter()
-    api.word_finder(settings)  # loads the models once, before the workers want them
     with api.worker_pool(settings) as pool:
         results = list(progress(pool.map(lambda path: work(path, settings), paths), len(paths)))
     return results, time.perf_counter() - began
 
 
 def _crops(labels: dict[Path, str], settings: Settings, progress: Progress) -> Scores:
+    api.build_reader(settings)  # once, before the workers want it
     texts, seconds = _in_parallel(api.read_with, list(labels), settings, progress)
 
     def at(least: float) -> dict[str, Tally]:
@@ -82,6 +86,7 @@ def _sure(words: Sequence[Word], least: float) -> list[Word]:
 
 def _photos(labels: dict[Path, list[Label]], settings: Settings, progress: Progress) -> Scores:
     everything = replace(settings, min_confidence=0)
+    api.word_finder(everything)
     found, seconds = _in_parallel(api.spot_with, list(labels), everything, progress)
 
     def at(least: float) -> dict[str, Tally]:

@@ -28,6 +28,8 @@ class Label:
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
         text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise DataError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     return ((n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip())
@@ -70,5 +72,7 @@ def video_labels(path: Path) -> dict[int, list[Label]]:
             int(frame.attrib["ID"]) - 1: [label(item) for item in frame.iter("object")]
             for frame in ElementTree.parse(path).iter("frame")
         }
+    except OSError as error:
+        raise DataError(f"{path}: {error.strerror}") from None
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise DataError(f"{path}: not ICDAR video XML ({error})") from None

@@ -10,10 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from streamtext.detect.detection import Detection
+from streamtext.detect.detection import Detection, sure_words
 from streamtext.geometry import Array
 from streamtext.overlay.draw import Overlay
-from streamtext.records import Word, to_quad
 from streamtext.settings import Settings
 
 WIDTH = 12.0  # inches, at 100 pixels each
@@ -56,6 +55,5 @@ def png(figure: Figure) -> bytes:
 
 
 def words_png(image: Array, detections: list[Detection], settings: Settings) -> bytes:
-    sure = (found for found in detections if found.confidence >= settings.min_confidence)
-    words = [Word(found.reading.text, found.confidence, to_quad(found.quad)) for found in sure]
+    words = sure_words(detections, settings.min_confidence)
     return cv2.imencode(".png", Overlay().draw(image, words))[1].tobytes()

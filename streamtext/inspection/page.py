@@ -7,6 +7,7 @@ from streamtext import geometry
 from streamtext.errors import OutputError
 from streamtext.inspection import bell, guided, zhu
 from streamtext.outputs.report import PAGES
+from streamtext.outputs.targets import check_file
 from streamtext.settings import Settings
 from streamtext.sources.pictures import load_picture
 
@@ -22,7 +23,7 @@ SECTIONS = {
 def write_inspection(picture: Path, folder: Path, settings: Settings, force: bool) -> Path:
     """Returns the page's path. Nothing is written unless all of it may be."""
     image, _ = geometry.reduced(load_picture(picture), MOST_PIXELS)
-    _check(folder / INDEX, picture, force)
+    check_file(folder / INDEX, [picture], force)
     files, links, body = {}, [], []
     for number, (heading, plates) in enumerate(SECTIONS.items()):
         links.append(f'<a href="#part-{number}">{heading}</a>')
@@ -39,7 +40,7 @@ def write_inspection(picture: Path, folder: Path, settings: Settings, force: boo
     parts = {"name": escape(picture.name), "links": " ".join(links), "body": "\n".join(body)}
     files[INDEX] = page.format(style=style, **parts).encode(errors="replace")
     for name in files:
-        _check(folder / name, picture, force)
+        check_file(folder / name, [picture], force)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, data in files.items():
@@ -47,10 +48,3 @@ def write_inspection(picture: Path, folder: Path, settings: Settings, force: boo
     except OSError as error:
         raise OutputError(f"{folder}: cannot write: {error.strerror}") from None
     return folder / INDEX
-
-
-def _check(path: Path, picture: Path, force: bool) -> None:
-    if path.exists() and path.samefile(picture):
-        raise OutputError(f"{path}: it is a source, and a source is never overwritten")
-    if path.exists() and not force:
-        raise OutputError(f"{path}: it exists; --force overwrites it")

@@ -1,9 +1,8 @@
 """Joins the batches that several threads want run through one network."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from threading import Lock
+from threading import Condition
 from typing import Any
 
 MOST_BYTES = 64_000_000  # in a joined batch: some twenty 720p frames
@@ -15,21 +14,28 @@ class Batcher:
     def __init__(self, run: Callable[[list[Any]], Sequence[Any]]) -> None:
         """`run` takes batches of like items, and gives each one's output."""
         self._run = run
-        self._waiting: deque[tuple[Any, Future[Any]]] = deque()
-        self._turn = Lock()
+        self._waiting: list[tuple[Any, Future[Any]]] = []
+        self._changed = Condition()
+        self._busy = False
 
     def __call__(self, batch: Any) -> Any:
         future: Future[Any] = Future()
-        self._waiting.append((batch, future))
-        while not future.done():
-            with self._turn:
-                if not future.done():
-                    self._serve()
-        return future.result()
+        with self._changed:
+            self._waiting.append((batch, future))
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: future.done() or not self._busy)
+                if future.done():
+                    return future.result()
+                self._busy, taken = True, self._take()
+            self._serve(taken)
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
 
-    def _serve(self) -> None:
-        """Runs the oldest batch, with all that are like it."""
-        entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
+    def _take(self) -> list[tuple[Any, Future[Any]]]:
+        """The oldest batch, with all that are like it."""
+        entries = self._waiting
         taken: list[tuple[Any, Future[Any]]] = []
         others, room = [], MOST_BYTES
         for batch, future in entries:
@@ -38,7 +44,10 @@ class Batcher:
                 room -= batch.nbytes
             else:
                 others.append((batch, future))
-        self._waiting.extendleft(reversed(others))
+        self._waiting = others
+        return taken
+
+    def _serve(self, taken: list[tuple[Any, Future[Any]]]) -> None:
         try:
             outputs = self._run([batch for batch, _ in taken])
         except BaseException as error:  # each caller raises it

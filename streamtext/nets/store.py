@@ -13,21 +13,22 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the weights inside the package; a checkout has them beside it.
 BUNDLED = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
 
-_REMEDY = "reinstall streamtext, or rebuild it with `streamtext train`"
-
 
 class ModelStore:
     def __init__(self, folder: Path = BUNDLED) -> None:
         self.folder = folder
+        first = "reinstall streamtext" if folder == BUNDLED else "check the folder"
+        self._remedy = f"{first}, or rebuild it with `streamtext train`"
 
     def manifest(self) -> dict[str, Any]:
         path = self.folder / MANIFEST
         try:
-            return dict(json.loads(path.read_bytes()))
+            entries = json.loads(path.read_bytes()).items()
+            return {name: {**entry, "sha256": {**entry["sha256"]}} for name, entry in entries}
         except OSError as error:
-            raise ModelError(f"{path}: {error.strerror}; {_REMEDY}") from None
-        except (ValueError, TypeError):
-            raise ModelError(f"{path}: damaged; {_REMEDY}") from None
+            raise ModelError(f"{path}: {error.strerror}; {self._remedy}") from None
+        except (ValueError, TypeError, AttributeError, KeyError):
+            raise ModelError(f"{path}: damaged; {self._remedy}") from None
 
     def read(self, filename: str) -> bytes:
         """A file's bytes, checked against the manifest."""
@@ -36,9 +37,9 @@ class ModelStore:
         try:
             data = path.read_bytes()
         except OSError as error:
-            raise ModelError(f"{path}: {error.strerror}; {_REMEDY}") from None
+            raise ModelError(f"{path}: {error.strerror}; {self._remedy}") from None
         if hashlib.sha256(data).hexdigest() != expected:
-            raise ModelError(f"{path}: damaged, its hash is not the manifest's; {_REMEDY}")
+            raise ModelError(f"{path}: damaged, its hash is not the manifest's; {self._remedy}")
         return data
 
     def write(self, name: str, files: dict[str, bytes], **facts: Any) -> None:

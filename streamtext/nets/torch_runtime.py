@@ -16,10 +16,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from streamtext import geometry
+from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.batching import Batcher
 from streamtext.nets.networks import NETWORKS
 from streamtext.nets.store import ModelStore
+
+TYPES = {"uint8": torch.uint8, "float32": torch.float32}
+MOST_ITEMS = 2048  # in one pass, which bounds the memory that a noisy frame's components take
 
 
 def load_network(store: ModelStore, name: str) -> nn.Module:
@@ -42,13 +46,17 @@ class Device:
         if not hasattr(self._local, "stream"):
             self._local.stream = backend.Stream()
         with torch.inference_mode(), backend.stream(self._local.stream):
-            yield
-            if self.name == "cuda":
-                self._local.stream.synchronize()
+            try:
+                yield
+                if self.name == "cuda":
+                    self._local.stream.synchronize()
+            except (torch.OutOfMemoryError, torch.AcceleratorError) as error:
+                cause = str(error).partition("\n")[0].partition(". ")[0]
+                raise ModelError(f"the GPU failed ({cause}); --device cpu does without") from None
 
     def upload(self, array: Array) -> Tensor:
         staged = torch.empty(
-            array.shape, dtype=_TYPES[array.dtype.name], pin_memory=self.name == "cuda"
+            array.shape, dtype=TYPES[array.dtype.name], pin_memory=self.name == "cuda"
         )
         staged.numpy()[...] = array
         return staged.to(self.name, non_blocking=True)
@@ -63,22 +71,26 @@ class Device:
 
     def cut(self, image: Array, quads: Array, width: int, height: int) -> Tensor:
         """As `geometry.cut_all`, on the device."""
-        samples = max(geometry.oversampling(quad, width, height) for quad in quads)
+        needs = np.array([geometry.oversampling(quad, width, height) for quad in quads])
+        with self.working():
+            parts = [
+                self._cut(image, quads[needs == n], width, height, n)
+                for n in sorted({*needs.tolist()})
+            ]
+            return torch.cat(parts)[np.argsort(np.argsort(needs, kind="stable")).tolist()]
+
+    def _cut(self, image: Array, quads: Array, width: int, height: int, samples: int) -> Tensor:
         size = width * samples, height * samples
         # To the picture's own square, from -1 to 1.
         squares = geometry.as_quads(quads * 2 / image.shape[1::-1] - 1)
         matrices = np.array([geometry.projection(quad, *size) for quad in squares], np.float32)
-        with self.working():
-            x, y = (torch.arange(side, device=self.name) + 0.5 for side in size)
-            rows = self.upload(matrices)[:, None, None]
-            points = rows[..., 0] * x[:, None] + rows[..., 1] * y[:, None, None] + rows[..., 2]
-            grid = (points[..., :2] / points[..., 2:]).reshape(1, -1, size[0], 2)
-            crops = functional.grid_sample(self._picture(image), grid, "bilinear", "border", False)
-            crops = functional.avg_pool2d(crops, samples).round().to(torch.uint8)
-            return crops[0].permute(1, 2, 0).reshape(-1, height, width, 3)
-
-
-_TYPES = {"uint8": torch.uint8, "float32": torch.float32}
+        x, y = (torch.arange(side, device=self.name) + 0.5 for side in size)
+        rows = self.upload(matrices)[:, None, None]
+        points = rows[..., 0] * x[:, None] + rows[..., 1] * y[:, None, None] + rows[..., 2]
+        grid = (points[..., :2] / points[..., 2:]).reshape(1, -1, size[0], 2)
+        crops = functional.grid_sample(self._picture(image), grid, "bilinear", "border", False)
+        crops = functional.avg_pool2d(crops, samples).round().to(torch.uint8)
+        return crops[0].permute(1, 2, 0).reshape(-1, height, width, 3)
 
 
 class TorchNetwork:
@@ -94,10 +106,10 @@ class TorchNetwork:
             inputs = batch if isinstance(batch, Tensor) else self._device.upload(batch)
         output = self._batcher(inputs)
         with self._device.working():
-            return output.cpu().numpy()
+            return output.contiguous().cpu().numpy()
 
     def _run(self, batches: list[Tensor]) -> list[Tensor]:
         half = self._half and batches[0].dtype == torch.uint8
         with self._device.working(), torch.autocast(self._device.name, torch.float16, half):
-            output = self._network(torch.cat(batches)).float().contiguous()
+            output = torch.cat([*map(self._network, torch.cat(batches).split(MOST_ITEMS))]).float()
             return list(output.split([len(batch) for batch in batches]))

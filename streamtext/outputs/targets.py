@@ -75,6 +75,8 @@ class Target:
             raise SettingsError(f"{shown}: unknown kind of output; use {known} or -")
         if urls.scheme(template) and (fault := urls.fault(template)):
             raise SettingsError(f"{self.shown(template)}: {fault}")
+        if self.is_file and (typo := re.search(r"\{(?!name}|date}|time})\w+}", template)):
+            raise SettingsError(f"{template}: {typo[0]} is not {{name}}, {{date}} or {{time}}")
         self.kind = kind
 
     def place(self, name: str, began: datetime) -> str:
@@ -130,7 +132,7 @@ def check(
     for target in targets:
         places = dict.fromkeys(target.place(name, began) for name in names)
         if len(places) < len(names) and not target.kind.shared:
-            raise OutputError(
+            raise SettingsError(
                 f"{target.shown(target.template)}: several sources need {{name}} in it"
             )
         for place in places:
@@ -138,13 +140,22 @@ def check(
                 raise OutputError(f"{target.shown(place)}: named twice as an output")
             planned.add(key)
             if target.is_file:
-                folder = next(parent for parent in Path(key).parents if os.path.exists(parent))
-                if not folder.is_dir():
-                    raise OutputError(f"{place}: {folder} is not a folder")
-            if target.is_file and (identity := _identity(place)):
-                if identity in protected:
-                    raise OutputError(f"{place}: it is a source, and a source is never overwritten")
-                if os.path.isdir(place):
-                    raise OutputError(f"{place}: it is a folder")
-                if not force:
-                    raise OutputError(f"{place}: it exists; --force overwrites it")
+                _check_file(place, protected, force)
+
+
+def check_file(place: Path, inputs: Sequence[Path], force: bool) -> None:
+    """The same for one file that is not a run's output."""
+    _check_file(str(place), {_identity(str(path)) for path in inputs}, force)
+
+
+def _check_file(place: str, protected: set[tuple[int, int] | None], force: bool) -> None:
+    folder = next(filter(os.path.exists, Path(os.path.realpath(place)).parents), Path())
+    if not os.path.isdir(folder):
+        raise OutputError(f"{place}: {folder} is not a folder")
+    if identity := _identity(place):
+        if identity in protected:
+            raise OutputError(f"{place}: it is a source, and a source is never overwritten")
+        if os.path.isdir(place):
+            raise OutputError(f"{place}: it is a folder")
+        if not force:
+            raise OutputError(f"{place}: it exists; --force overwrites it")

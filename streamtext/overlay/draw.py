@@ -51,8 +51,10 @@ class Overlay:
         self._placer = Placer()
 
     def draw(self, image: Array, words: Sequence[Word]) -> Array:
-        """An annotated copy of a BGR picture."""
-        canvas = image.copy()
+        """An annotated copy of a BGR or grey picture, in BGR."""
+        canvas = (
+            image.copy() if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+        )
         height, width = image.shape[:2]
         thickness = max(round(font_size(width, height) / 12), 1)
         labels = self._placer.place(words, width, height)

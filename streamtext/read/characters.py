@@ -18,7 +18,7 @@ from streamtext.nets.layouts import (
 )
 from streamtext.nets.runtime import Runtime
 from streamtext.nets.store import ModelStore
-from streamtext.read.hog import hog_cells
+from streamtext.read.hog_cells import hog_cells
 
 BORDER = (2, 5)  # cells above and below, and at the sides: a window may overhang the picture
 COLUMN_MULTIPLE = 16  # runtimes cache kernels by shape

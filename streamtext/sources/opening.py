@@ -16,6 +16,7 @@ from streamtext.sources import devices, pictures
 from streamtext.sources.container import Address, Container
 from streamtext.sources.live import LiveSource, RealTime, keep_trying
 from streamtext.sources.recording import Recording
+from streamtext.sources.sequence import SequenceSource
 from streamtext.sources.source import Source
 
 SourceSpec = str | int | os.PathLike[str] | Iterable[pictures.Picture]
@@ -56,22 +57,22 @@ def display_name(spec: str) -> str:
 
 
 def media_in(folder: Path, suffixes: set[str] = MEDIA_SUFFIXES) -> list[Path]:
-    """The pictures and videos in and below a folder, in natural order, but for hidden ones."""
+    """The pictures and videos in and below a folder, in natural order, but for hidden ones.
+
+    A folder that cannot be listed is among them, so that opening it reports the cause.
+    """
 
     def natural(path: Path) -> list[str | int]:
         parts = re.split(r"([0-9]+)", str(path).casefold())
         return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
-    return sorted(
-        (
-            path
-            for path in folder.rglob("*")
-            if path.suffix.lower() in suffixes
-            and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-            and not path.is_dir()
-        ),
-        key=natural,
-    )
+    found: list[Path] = []
+    errors: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=errors.append):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        found += (path for path in paths if path.suffix.lower() in suffixes)
+    return sorted([*found, *(Path(error.filename) for error in errors)], key=natural)
 
 
 def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
@@ -79,7 +80,8 @@ def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
     if pictures.is_one_picture(spec):
         spec = [spec]  # type: ignore[list-item]
     if not isinstance(spec, str | int | os.PathLike):
-        return pictures.SequenceSource(spec, settings.rate)
+        frames = SequenceSource(spec, settings)
+        return RealTime(frames, stop) if settings.realtime else frames
     text = str(spec) if isinstance(spec, int) else os.fspath(spec)
     if isinstance(spec, os.PathLike) or is_file(text):
         return _open_file(text, settings, stop)

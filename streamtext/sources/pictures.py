@@ -3,10 +3,9 @@
 import os
 import struct
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -35,7 +34,6 @@ DAMAGE = (
     TypeError,
     struct.error,
 )
-DEFAULT_RATE = 30.0
 
 pillow_heif.register_heif_opener()
 # `check_size` refuses whatever Pillow would warn of.
@@ -86,6 +84,8 @@ def _flattened(bgra: Array) -> Array:
     """On white, or on black if what is opaque is light, so that the content stays visible."""
     alpha = bgra[..., 3].astype(np.float32) / 255
     colours = np.ascontiguousarray(bgra[..., :3])
+    if not alpha.any():  # screen grabbers leave the fourth channel empty
+        return colours
     light = np.mean(cv2.mean(colours, cv2.compare(alpha, 0.5, cv2.CMP_GT))[:3]) > 160  # type: ignore[call-overload]
     return cv2.blendLinear(colours, np.full_like(colours, 0 if light else 255), alpha, 1 - alpha)
 
@@ -170,19 +170,3 @@ class PictureFile:
 
     def close(self) -> None:
         self._image.close()
-
-
-class SequenceSource:
-    """Frames that the calling program already has."""
-
-    def __init__(self, pictures: Iterable[Picture], rate: float | None) -> None:
-        self._pictures = pictures
-        self._rate = rate or DEFAULT_RATE
-        self.info = SourceInfo("frames", rate=Fraction(self._rate).limit_denominator(1001))
-
-    def frames(self) -> Iterator[Frame]:
-        for index, picture in enumerate(self._pictures):
-            yield picture_frame(load_picture(picture), index, 1 / self._rate)
-
-    def close(self) -> None:
-        """The pictures are the caller's."""

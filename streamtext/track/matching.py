@@ -30,6 +30,7 @@ class Matches:
     continued: dict[int, Trail] = field(default_factory=dict)  # by the detection's index
     replaced: list[Trail] = field(default_factory=list)  # their text has changed
     grown: list[Trail] = field(default_factory=list)  # continued, and now seen more fully
+    absorbed: dict[Trail, Trail] = field(default_factory=dict)  # other pieces of those words
     excused: list[Trail] = field(default_factory=list)  # not found, but something is in the way
     new: list[int] = field(default_factory=list)
 
@@ -52,17 +53,21 @@ def is_piece(part: str, quad: Array, letters: str, whole: Array) -> bool:
     return False
 
 
-def _has_changed(trail: Trail, detection: Detection) -> bool:
-    """Whether another reading in a trail's place is another text, and not just a misreading."""
+def _has_changed(trail: Trail, detection: Detection) -> bool | None:
+    """Whether another reading in a trail's place is another text, and not just a misreading.
+
+    None if a letter has changed, but the reading is too doubtful to go by.
+    """
     reading, place = detection.reading, trail.place
     doubt = reading.log_probability(reading.letters) - reading.log_probability(trail.fusion.letters)
     confidence = min(trail.confidence, detection.confidence)
     if place is None:
-        return confidence > SURE
+        return bool(confidence > SURE)
     if place.letter_misfit < LEAST_CHANGE or doubt < CLEARLY_OTHER:
         return False
-    local = place.letter_misfit > LEAST_CHANGE + LOCAL_CHANGE * place.misfit
-    return confidence > (PLAUSIBLE if local else CERTAIN)
+    if place.letter_misfit > LEAST_CHANGE + LOCAL_CHANGE * place.misfit:
+        return confidence > PLAUSIBLE or (None if trail.confidence > SURE else False)
+    return bool(confidence > CERTAIN)
 
 
 def _may_be_obscured(trail: Trail, letters: str) -> bool:
@@ -117,15 +122,21 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
         ):
             settled.add(j)
             matches.excused.append(trail)
+    for j in (j for j, trail in matches.continued.items() if trail in matches.grown):
+        for i, trail in enumerate(trails):
+            if i not in taken and is_piece(trail.fusion.letters, old[i], texts[j], new[j]):
+                matches.absorbed[trail] = matches.continued[j]
+                taken.add(i)
     # Then other texts in the same place: misread, or changed.
     for i, j in _best_first(hidden - ious, ~same & (ious > SAME_PLACE_IOU)):
         trail = trails[i]
         if i in taken or j in settled:
             continue
-        if not _has_changed(trail, detections[j]):
+        changed = _has_changed(trail, detections[j])
+        if changed is False:
             if trail.visible:
                 settle(i, j)
-        elif _may_be_obscured(trail, texts[j]):
+        elif changed is None or _may_be_obscured(trail, texts[j]):
             settled.add(j)
         else:
             matches.replaced.append(trail)

@@ -146,8 +146,12 @@ class Tracker:
                 trail.fusion.miss()
         for trail in matches.replaced:
             now.places.pop(trail, None)
+        for piece, whole in matches.absorbed.items():
+            for held in self._held:
+                if place := held.places.pop(piece, None):
+                    held.places.setdefault(whole, place)
         faded = (t for t in self._trails if t.misses >= MOST_MISSES and not self._is_showing(t))
-        self._retire([*matches.replaced, *faded])
+        self._retire([*matches.replaced, *matches.absorbed, *faded])
         for j in matches.new:
             found[j] = Trail(detections[j].quad, detections[j].quad, looks[j], now.frame.time)
             self._trails.append(found[j])

@@ -25,7 +25,7 @@ from streamtext.nets.layouts import (
     BELL_WINDOW,
 )
 from streamtext.nets.networks import BellDetectors
-from streamtext.read.hog import hog_cells
+from streamtext.read.hog_cells import hog_cells
 from streamtext.train.material import Material
 from streamtext.train.scene_samples import warp
 from streamtext.train.synth import camera, paint

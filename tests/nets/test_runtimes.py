@@ -15,7 +15,7 @@ from streamtext.nets import runtime
 from streamtext.nets.batching import Batcher
 from streamtext.nets.layouts import HOG_SIZE, Evidence
 from streamtext.nets.store import BUNDLED, ModelStore
-from streamtext.read.hog import hog_cells
+from streamtext.read.hog_cells import hog_cells
 from streamtext.read.language import Language
 from streamtext.read.readers import ctc_reader
 from tests.support import picture, wait_until
@@ -61,7 +61,9 @@ def test_the_whole_detector_gives_the_same_words_in_torch(half):
 @pytest.mark.parametrize("zoom", [0.6, 3])
 def test_crops_cut_in_torch_are_those_of_opencv(zoom):
     slanted = np.array([[-48, -14], [50, -22], [47, 12], [-45, 16]])
-    quads = geometry.as_quads([slanted * zoom + (160, 96), slanted * zoom + (300, 90)])
+    quads = geometry.as_quads(
+        [slanted * zoom + (160, 96), np.add(slanted, (300, 90)), slanted * 2 + 99]
+    )
     cut = in_torch().cut
     for image in (IMAGE, ~IMAGE):
         difference = cut(image, quads, 96, 32).numpy() - geometry.cut_all(

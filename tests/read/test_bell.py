@@ -7,7 +7,7 @@ from streamtext.nets.layouts import BELL_CHARACTERS
 from streamtext.nets.store import ModelStore
 from streamtext.read import lines
 from streamtext.read.characters import CharacterDetectors, Letters
-from streamtext.read.hog import hog_cells
+from streamtext.read.hog_cells import hog_cells
 from streamtext.read.language import Language
 from streamtext.read.letter_graph import LetterGraph
 from streamtext.settings import Settings

@@ -1,6 +1,9 @@
+import os
 import struct
 import zlib
 from fractions import Fraction
+from itertools import repeat
+from pathlib import Path
 
 import av
 import cv2
@@ -9,6 +12,7 @@ import pytest
 from PIL import Image
 
 import streamtext
+from streamtext.sources.opening import media_in
 from tests.support import add_tone, picture, spans, texts, tracks, write_video
 
 SHOWN = picture(("EXIT", 90, 50))
@@ -197,3 +201,25 @@ def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
     assert b"cafQ" in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(b"cafQ", b"caf\xe9"))
     assert spans(path) == [("EXIT", 0, 2)]
+
+
+def test_a_program_s_own_frames_honour_start_end_and_realtime():
+    assert spans(repeat(picture("EXIT")), start=0.5, end=1) == [("EXIT", 15, 29)]
+    with streamtext.stream(repeat(picture("EXIT")), realtime=True, rate=30) as results:
+        assert results.info.live
+        assert next(result for result in results if result.words).clock
+    with pytest.raises(streamtext.SourceError, match="not NoneType"):
+        streamtext.stream(None)
+
+
+def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "shut").mkdir()
+    (tmp_path / "a.png").touch()
+
+    def scandir(path, real=os.scandir):
+        if Path(path).name == "shut":
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert media_in(tmp_path) == [tmp_path / "a.png", tmp_path / "shut"]

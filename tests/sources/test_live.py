@@ -106,7 +106,9 @@ def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks_l3(rtsp, clip):
         next(line for line in run.stdout if "EXIT" in line)
         server.camera.frozen = True
         time.sleep(0.3)
-        run.send_signal(signal.SIGINT)
+        for _ in range(3):  # impatience loses nothing
+            run.send_signal(signal.SIGINT)
+            time.sleep(0.002)
         assert run.wait(container.READ_TIMEOUT - 1) == 130  # it did not wait for the read
         assert records(run.stdout.read(), "track")[-1]["text"] == "EXIT"
         assert run.stderr.read() == ""

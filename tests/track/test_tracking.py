@@ -136,3 +136,11 @@ def test_a_new_line_of_like_words_starts_on_its_own_first_frame():
     frames = [picture(line, height=26) for line in lines for _ in range(20)]
     shown = [result.lines for result in streamtext.stream(frames, rate=10)]
     assert shown == [[line] for line in lines for _ in range(20)]
+
+
+def test_a_doubtful_reading_of_a_changed_digit_does_not_keep_the_old_text():
+    frames = [picture("10:56" if i < 4 else "10:57") for i in range(12)]
+    views = {0: ("10:56", 0.9), 4: ("410:57", 0.2), 8: ("10:57", 0.7)}
+    quad = geometry.box(116, 83, 204, 109)
+    given = follow(frames, {i: [Detection(quad, reading(t), c)] for i, (t, c) in views.items()}, 12)
+    assert [word.text for (word,) in given] == ["10:56"] * 4 + ["10:57"] * 8
