@@ -20,6 +20,7 @@ from streamtext import api, geometry
 from streamtext.detect import component_words, guided
 from streamtext.detect.components import Partitioning, find_components
 from streamtext.detect.detection import Detection
+from streamtext.detect.proposals import Proposer
 from streamtext.detect.strips import Strip
 from streamtext.evaluate.folders import score_folder
 from streamtext.geometry import Array
@@ -38,12 +39,12 @@ FIT_MINUTES = 1.0
 SETTINGS = Settings()
 
 
-class MapAlone(guided.Proposer):
+class MapAlone(Proposer):
     def strips(self, image: Array, quads: Array) -> list[Strip]:
         return []
 
 
-class ComponentsAlone(guided.Proposer):
+class ComponentsAlone(Proposer):
     """With no map to guide it, the partition takes the whole frame."""
 
     def map_words(self, image: Array) -> tuple[Array, Array]:
@@ -53,7 +54,7 @@ class ComponentsAlone(guided.Proposer):
         return [Strip(find_components(image, Partitioning()), np.eye(3))]
 
 
-def fitted_verifier(proposer: guided.Proposer, material: Material) -> Network:
+def fitted_verifier(proposer: Proposer, material: Material) -> Network:
     examples = partial(
         verifier.examples, material=material, proposer=proposer, reader=api.build_reader(SETTINGS)
     )
@@ -72,7 +73,7 @@ def latest_view_only(fusion: Fusion, detection: Detection) -> None:
 
 
 @contextmanager
-def refitted(kind: type[guided.Proposer], material: Material) -> Iterator[None]:
+def refitted(kind: type[Proposer], material: Material) -> Iterator[None]:
     proposer = kind(api.runtime_for(SETTINGS))
     detector = guided.GuidedDetector(proposer, fitted_verifier(proposer, material))
     with patch.object(api, "build_detector", lambda _: detector):
@@ -86,7 +87,7 @@ def whole(_: Material) -> Iterator[None]:
 
 @contextmanager
 def no_verification(_: Material) -> Iterator[None]:
-    detector = guided.GuidedDetector(guided.Proposer(api.runtime_for(SETTINGS)), reader_confidence)
+    detector = guided.GuidedDetector(Proposer(api.runtime_for(SETTINGS)), reader_confidence)
     with (
         patch.object(api, "build_detector", lambda _: detector),
         patch.object(component_words, "LEAST_SVM_SCORE", -np.inf),
@@ -97,7 +98,7 @@ def no_verification(_: Material) -> Iterator[None]:
 @contextmanager
 def no_language(material: Material) -> Iterator[None]:
     free = patch.object(Language, "pair_costs", lambda _, kinds: np.zeros((len(kinds),) * 2))
-    with free, patch.object(Language, "prior", lambda *_: 0.0), refitted(guided.Proposer, material):
+    with free, patch.object(Language, "prior", lambda *_: 0.0), refitted(Proposer, material):
         yield
 
 

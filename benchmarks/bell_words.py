@@ -41,13 +41,12 @@ def words(fonts: Path, seed: int = 0) -> Iterator[tuple[Array, str, str]]:
 
 def main(fonts: Path, count: int) -> None:
     samples = list(islice(words(fonts), count))
-    for reader in ("graph", "ctc"):
-        settings = Settings(reader=reader)
-        with api.worker_pool(settings) as pool:
-            texts = pool.map(lambda s, chosen=settings: api.read_with(s[0], chosen).text, samples)
-            pairs = zip(texts, samples, strict=True)
-            wrong = Counter(s[2] for text, s in pairs if comparable(text) != comparable(s[1]))
-        print(f"{reader}: {1 - wrong.total() / count:.3f}; most errors in {wrong.most_common(4)}")
+    settings = Settings(reader="graph")
+    with api.worker_pool(settings) as pool:
+        texts = pool.map(lambda sample: api.read_with(sample[0], settings).text, samples)
+        pairs = zip(texts, samples, strict=True)
+        wrong = Counter(s[2] for text, s in pairs if comparable(text) != comparable(s[1]))
+    print(f"{1 - wrong.total() / count:.3f} right; most errors in {wrong.most_common(4)}")
 
 
 if __name__ == "__main__":

@@ -13,9 +13,10 @@ from typing import Any
 from streamtext import jit
 from streamtext.detect.clustering import ClusteringDetector, method_of
 from streamtext.detect.detection import Detection, Detector, sure_words
-from streamtext.detect.guided import GuidedDetector, Proposer
+from streamtext.detect.guided import GuidedDetector
 from streamtext.detect.hog import HogDetector
 from streamtext.detect.ppocr import PpocrDetector
+from streamtext.detect.proposals import Proposer
 from streamtext.geometry import Array
 from streamtext.nets import ppocr
 from streamtext.nets.runtime import Runtime, open_runtime

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamtext import geometry
-from streamtext.detect import merge, verify
+from streamtext.detect import merge_rules, verify
 from streamtext.detect.classify import letter_scores, rescaled
 from streamtext.detect.components import Components, Partitioning, find_components
 from streamtext.detect.detection import Detection
@@ -42,7 +42,7 @@ PUBLISHED = Method(Partitioning(least_cluster=15, nested=False, shape_size=ZHU_S
 FITTED = Method(
     replace(PUBLISHED.partitioning, nested=True),
     t=-0.5,
-    rules=Rules(t_p=0.35, t_h1=0.45, reach=1.0, company=0.0),
+    rules=Rules(t_p=0.45, t_h1=0.45, reach=1.0, company=0.0),
     scale_from_t=True,
 )
 
@@ -81,7 +81,7 @@ class ClusteringDetector:
             self._svm, verify.describe(components, groups[~small])
         )
         verified = svm_scores > method.least_svm_score
-        boxes = merge.as_published(groups.boxes[verified], small[verified], svm_scores[verified])
+        boxes = merge_rules.merged(groups.boxes[verified], small[verified], svm_scores[verified])
         padding = PADDING * (boxes[:, 3:] - boxes[:, 1:2]) * (-1, -1, 1, 1)
         return Stages(components, scores, groups, svm_scores, verified, boxes + padding)
 

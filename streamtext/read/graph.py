@@ -45,7 +45,8 @@ class GraphReader:
     def read(
         self, image: Array, quads: Array, tight: bool = True, stretch: float = 1.0
     ) -> list[list[Reading]]:
-        """Every look tries several widths, so `stretch` has nothing to add."""
+        if stretch != 1:  # a second look; the first has tried several sizes and widths already
+            return [[] for _ in quads]
         words = [self._words(self.crop(image, quad)) for quad in with_margins(quads, tight)]
         return without_margins(words, quads, tight)
 

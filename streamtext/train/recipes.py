@@ -10,7 +10,7 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
-from streamtext.detect.guided import Proposer
+from streamtext.detect.proposals import Proposer
 from streamtext.geometry import Array
 from streamtext.nets.networks import NETWORKS
 from streamtext.nets.runtime import Runtime, open_runtime, resolve_device

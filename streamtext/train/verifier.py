@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.detect.guided import Proposer
+from streamtext.detect.proposals import Proposer
 from streamtext.evaluate.labels import Label
 from streamtext.evaluate.metrics import excused, read_pairs
 from streamtext.geometry import Array

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import streamtext
-from streamtext.detect import merge
+from streamtext.detect import merge_rules
 from streamtext.detect.classify import rescaled
 from streamtext.detect.clustering import PUBLISHED, method_of
 from streamtext.detect.components import Partitioning, find_components
@@ -69,7 +69,7 @@ def test_two_solid_components_are_a_word_only_beside_another():
 )
 def test_the_merging_rules(spans, small, merged):
     boxes = np.array([(left, 0, right, 20) for left, right in spans], float)
-    result = merge.as_published(boxes, np.array(small, bool), scores=np.array([0.0, 1.0]))
+    result = merge_rules.merged(boxes, np.array(small, bool), scores=np.array([0.0, 1.0]))
     assert list(map(tuple, result[:, [0, 2]].tolist())) == merged
 
 

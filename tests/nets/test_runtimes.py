@@ -10,7 +10,8 @@ import streamtext
 from streamtext import geometry
 from streamtext.detect.clustering import FITTED
 from streamtext.detect.components import Partitioning, find_components
-from streamtext.detect.guided import GuidedDetector, Proposer
+from streamtext.detect.guided import GuidedDetector
+from streamtext.detect.proposals import Proposer
 from streamtext.nets import runtime
 from streamtext.nets.batching import Batcher
 from streamtext.nets.layouts import HOG_SIZE, Evidence
