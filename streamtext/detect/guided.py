@@ -13,6 +13,7 @@ from streamtext.read.readers import Reader
 
 TWIN_PULL = 0.75
 LEAST_CONFIDENCE = 0.08
+ONE_LETTER_WORDS = frozenset("AIOYaeoyà")
 
 
 class GuidedDetector:
@@ -33,7 +34,8 @@ def _broken_by_letters(candidates: Candidates, whole: int, rivals: Array) -> lis
     parts.sort(key=lambda j: float(quads[j, 0] @ geometry.along(quads[whole])))
     texts = [readings[j].text for j in parts]
     # A gap beside a digit 1 or a stop is no sign of a space, nor is wide spacing of letters.
-    wordlike = all(text.isalpha() for text in texts) and sum(len(text) == 1 for text in texts) < 2
+    lone = [text for text in texts if len(text) == 1]
+    wordlike = "".join(texts).isalpha() and len(lone) < 2 and ONE_LETTER_WORDS.issuperset(lone)
     return parts if len(parts) > 1 and wordlike and "".join(texts) == readings[whole].text else []
 
 

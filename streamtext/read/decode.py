@@ -25,6 +25,7 @@ class Decoder:
         self._constraint = Constraint(characters, chars) if chars else None
         self._language = language
         self._kinds = language.kinds(self._characters)
+        self._accents = language.accent_costs(self._characters)
         self._spaces = np.array([character.isspace() for character in self._characters])
         self._plain = [letters_of(character)[:1] for character in self._characters]
 
@@ -69,7 +70,7 @@ class Decoder:
         steps[:, 0] += probabilities[:, self._spaces].sum(axis=1)
         lattice = Lattice.folded(steps, [self._plain[c] for c in classes.tolist()])
 
-        pair_costs = self._language.pair_costs(self._kinds[classes])
+        pair_costs = self._language.pair_costs(self._kinds[classes]) + self._accents[classes]
         paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
         symbols = [self._characters[c] for c in classes.tolist()]
         hopeful = (path for path, cost in paths if cost < paths[0][1] + HOPELESS)

@@ -13,6 +13,9 @@ PAIR_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # rows 1 to 26 of the pair table; 0
 _OTHER = 2 * len(PAIR_LETTERS) + 1
 PAIR_WEIGHT = 0.2
 CASE_CHANGE_COST = 1.0  # for a capital after a small letter
+# A speck or a neighbouring line looks like an accent, so one needs more than even odds.
+COMMON_ACCENTS = "àáâãäçèéêíñóôõöúü"
+ACCENT_COSTS = (1.0, 2.5)  # for those, and for any other
 # A known word gains at most MOST_PRIOR nats, so it cannot displace a reading that is some
 # 30 times likelier: a clearly written code, number or name stays as written.
 KNOWN_PRIOR = 1.5
@@ -83,6 +86,14 @@ class Language:
             return letter + len(PAIR_LETTERS) * character.islower()
 
         return np.array([kind(character) for character in characters])
+
+    @staticmethod
+    def accent_costs(characters: Sequence[str]) -> Array:
+        def cost(character: str) -> float:
+            accented = not character.isascii() and "A" <= letters_of(character) <= "Z"
+            return accented * ACCENT_COSTS[character.lower() not in COMMON_ACCENTS]
+
+        return np.array([cost(character) for character in characters])
 
     def pair_costs(self, kinds: Array) -> Array:
         return self._pair_costs[kinds[:, None], kinds]

@@ -19,6 +19,7 @@ from streamtext.train.material import Material, label_quads
 from streamtext.train.scene_samples import Scene, filmed, placement, rendered_scene, warp
 
 RENDERED_SHARE = 0.55
+TURNED_SHARE = 0.3  # a steep word has its own reverse as a rival, which takes examples to learn
 RENDERED_SIZE = (512, 288)
 
 
@@ -34,6 +35,14 @@ def _unseen_scene(rng: Random, material: Material) -> Scene:
     return filmed(rng, scene) if rng.random() < 0.4 else scene
 
 
+def _turned(scene: Scene, way: int) -> Scene:
+    picture, labels = scene
+    size = np.array(picture.shape[1::-1])
+    matrix = placement(size / 2, size[::-1] / 2, 1, way * np.pi / 2, np.eye(2))
+    turned = [Label(geometry.transform(word.outline, matrix), word.text) for word in labels]
+    return warp(picture, matrix, (len(picture), picture.shape[1])), turned
+
+
 def examples(
     rng: Random, material: Material, proposer: Proposer, reader: Reader
 ) -> Iterator[tuple[Array, ...]]:
@@ -41,6 +50,8 @@ def examples(
     material = replace(material, held_out_fonts=True)
     while True:
         picture, labels = _unseen_scene(rng, material)
+        if rng.random() < TURNED_SHARE:
+            picture, labels = _turned((picture, labels), rng.choice((-1, 1)))
         quads, readings, evidence = proposer.propose(picture, reader)
         words = label_quads(labels)
         bounds = geometry.bounds(words)

@@ -51,6 +51,12 @@ def test_the_language_settles_a_doubtful_letter():
     assert reading.text == "hotel"
 
 
+def test_an_accent_needs_more_than_even_odds():
+    assert decode(*"GOTH", {"Ą": 0.7, "A": 0.3}, "M")[0].text == "GOTHAM"
+    assert decode(*"caf", {"é": 0.8, "e": 0.2})[0].text == "café"
+    assert decode(*"mi", {"ę": 0.97, "e": 0.03}, *"so")[0].text == "mięso"
+
+
 def test_the_language_leaves_a_clear_letter_alone():
     (reading,) = decode(*"hote", {"i": 0.98, "l": 0.02})
     assert reading.text == "hotei"
