@@ -1,5 +1,7 @@
 """The `streamtext` command. Commands import their machinery when they run, to keep --help fast."""
 
+import atexit
+import gc
 import math
 import os
 import signal
@@ -61,6 +63,8 @@ def main() -> None:
     interrupt = _interrupter()
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
+    # Collecting what the libraries have made would take a third of a second at the exit.
+    atexit.register(gc.freeze)
     # OpenBLAS would start a spinning thread for each of the host's cores, for tiny products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The workers fill the cores already, and most of OpenCV's pictures are too small to share out.

@@ -1,5 +1,6 @@
 """Sets up and takes down everything that one `streamtext run` needs."""
 
+import gc
 import sys
 import time
 from collections.abc import Sequence
@@ -43,6 +44,7 @@ def execute(
     )
     for settings in {job.settings for job in jobs}:
         api.word_finder(settings)  # bad weights are reported before anything is created
+    gc.freeze()  # or the collector would go through the libraries' objects again and again
 
     monitor, totals = Monitor([job.name for job in jobs if job.endless]), terminal.Totals()
     viewers: list[Output] = [monitor, totals]

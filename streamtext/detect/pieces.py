@@ -11,6 +11,7 @@ from streamtext.read.readers import Reader
 from streamtext.timing import stage
 
 SURE = 0.9
+HOPELESS = 0.05
 SHORT = 3.5  # text heights
 STEEP = 0.82  # sine of the angle beyond which text may as well read the other way
 
@@ -19,9 +20,8 @@ def _read_twice(image: Array, reader: Reader, quads: Array, tight: bool) -> list
     """A short, doubtful word is read again stretched: perspective may have squeezed it."""
     found = reader.read(image, quads, tight)
     short = geometry.widths(quads) < SHORT * geometry.heights(quads)
-    again = [
-        i for i, words in enumerate(found) if short[i] and words and joint_confidence(words) < SURE
-    ]
+    doubtful = [HOPELESS < joint_confidence(words) < SURE for words in found]
+    again = np.flatnonzero(short * doubtful).tolist()
     for i, words in zip(
         again, reader.read(image, quads[again], tight, READER_STRETCH), strict=True
     ):

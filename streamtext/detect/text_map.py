@@ -37,9 +37,12 @@ def pyramid(network: Network, image: Array) -> Iterator[tuple[Array, Array]]:
     size = np.array(image.shape[1::-1])
     for level, scale in enumerate(scales(*size)):
         wanted = np.maximum((size * scale).round().astype(int), 1)
-        if scale != 1:
-            shrink = cv2.INTER_AREA if scale < 1 or level else cv2.INTER_CUBIC
-            image = cv2.resize(image, tuple(wanted), interpolation=shrink)
+        if level and min(image.shape[:2]) > 1:  # halving is fast, and averages what the rest skips
+            image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
+            image = cv2.resize(image, tuple(wanted), interpolation=cv2.INTER_LINEAR)
+        elif scale != 1:
+            how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+            image = cv2.resize(image, tuple(wanted), interpolation=how)
         right, below = -wanted % MAP_MULTIPLE
         padded = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
         columns, rows = -(-wanted // MAP_STRIDE)

@@ -19,7 +19,7 @@ from streamtext.timing import stage
 Submit = Callable[[Frame], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
-FRAMES_PER_WORKER = 12  # queued for a file, so that each worker has a key frame to take
+FRAMES_PER_WORKER = 24  # queued for a file, so that each worker has key frames to take
 QUEUE_PIXELS = 25_000_000  # for each worker; large frames queue less deep
 JOIN_TIMEOUT = 1.0  # seconds
 

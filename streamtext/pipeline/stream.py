@@ -8,8 +8,8 @@ from typing import Self
 
 from streamtext.errors import SourceError
 from streamtext.pipeline.capture import Capture, Captured
-from streamtext.pipeline.layout import arrange
-from streamtext.records import Frame, FrameResult, SourceInfo, Track, Word
+from streamtext.pipeline.layout import Layout
+from streamtext.records import Frame, FrameResult, SourceInfo, Track
 from streamtext.settings import Settings
 from streamtext.track.ledger import Ledger
 from streamtext.track.tracker import Tracked, Tracker
@@ -32,7 +32,7 @@ class Stream:
         """`release` is called on closing. `name` replaces the source's own."""
         self._capture, self._settings, self._name = capture, settings, name
         self._ledger = Ledger()
-        self._arranged: tuple[list[Word], tuple[Word, ...]] = [], ()
+        self._layout = Layout(settings.match)
         self._close = weakref.finalize(self, _shut_down, capture, release)
 
     @property
@@ -121,9 +121,7 @@ class Stream:
 
     def _result(self, info: SourceInfo, tracked: Tracked, last: bool) -> FrameResult:
         frame = tracked.frame
-        if tracked.words is not self._arranged[0]:
-            self._arranged = tracked.words, arrange(tracked.words, self._settings.match)
-        words = self._arranged[1]
+        words = self._layout.arrange(tracked.words)
         ended = self._ledger.enter(frame, words, tracked.open_ids)
         ended += self.unfinished() if last else ()
         place = (info.name, frame.index, frame.time, frame.duration, *frame.size)

@@ -11,7 +11,7 @@ from streamtext.read.language import Language
 from streamtext.read.lattice import Lattice, Reading, letters_of
 from streamtext.read.word_graph import best_paths, ctc_graph
 
-PATHS = 12
+PATHS = 8
 HOPELESS = 7.0  # nats behind the best path, which no prior makes up
 NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
 FAINT_SPACE = 0.12

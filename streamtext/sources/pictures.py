@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from streamtext.errors import SourceError
 from streamtext.geometry import Array
@@ -93,7 +93,9 @@ def _flattened(bgra: Array) -> Array:
 def _from_pil(image: Image.Image, name: str) -> Array:
     check_size(name, *image.size)
     try:
-        image = ImageOps.exif_transpose(image)
+        image.load()
+        if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # or it would only copy
+            image = ImageOps.exif_transpose(image)
     except DAMAGE as error:
         raise _damaged(name, error) from None
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits
@@ -102,7 +104,8 @@ def _from_pil(image: Image.Image, name: str) -> Array:
         return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
     if image.has_transparency_data:
         return _flattened(cv2.cvtColor(np.asarray(image.convert("RGBA")), cv2.COLOR_RGBA2BGRA))
-    return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
+    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    return cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR)
 
 
 def _from_array(array: Array) -> Array:

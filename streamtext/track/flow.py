@@ -9,8 +9,8 @@ from streamtext.geometry import Array
 from streamtext.records import Frame
 from streamtext.track.appearance import Appearance, Place
 
-FLOW_PIXELS = 300_000
-WINDOW = (15, 15)
+FLOW_PIXELS = 140_000
+WINDOW = (11, 11)
 CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
 # Three points on a word's centre line, as weights of its corners.
 POINTS = np.array([[1 - u, u, u, 1 - u] for u in (0.15, 0.5, 0.85)], np.float32) / 2

@@ -54,12 +54,6 @@ def _room(quad: Array, frame: Frame) -> float:
     return float(np.minimum(ends, frame.size - ends).min() / geometry.heights(quad))
 
 
-def _same_places(first: _Held, second: _Held) -> bool:
-    return len(first.places) == len(second.places) and all(
-        first.places.get(trail) is place for trail, place in second.places.items()
-    )
-
-
 class Tracker:
     def __init__(self, min_confidence: float) -> None:
         self._min_confidence = min_confidence
@@ -68,7 +62,7 @@ class Tracker:
         self._past: deque[_Held] = deque()  # given out
         self._ids = count(1)
         self._last_frames: dict[Trail, int] = {}  # of retired trails that held frames still show
-        self._given: dict[Trail, Word] | None = None  # the last frame's, until a key frame
+        self._given: list[Trail] | None = None  # on the last frame that was given out
         self._words: list[Word] = []
 
     @property
@@ -226,9 +220,12 @@ class Tracker:
         """
         while len(self._held) > keep:
             held = self._held.popleft()
-            if self._given is None or not _same_places(self._past[-1], held):
-                self._given = {trail: self._word(trail, held) for trail in self._shown(held)}
-                self._words = list(self._given.values())
+            # Which words are shown is decided anew after a key frame, or when one comes or goes.
+            before = self._past[-1].places if self._past else {}
+            if self._given is None or before.keys() != held.places.keys():
+                self._given, before = self._shown(held), {}
+            if not before or any(before[trail] is not held.places[trail] for trail in self._given):
+                self._words = [self._word(trail, held) for trail in self._given]
             for trail in self._given:
                 trail.shown = held.frame.time
             # Tracking needs no colour, which is most of a frame's memory.
