@@ -49,13 +49,14 @@ class Encoder:
         self._container, self._overlay = container, Overlay()
         rate = source.rate or Fraction(1)
         options = {
-            "preset": "superfast",
+            "preset": "ultrafast",
+            "x264-params": "cabac=1:deblock=0,0:8x8dct=1",  # what saves most for its time
             "crf": "21",
             "bf": "0",
             "g": str(math.ceil(KEY_INTERVAL * rate)),
         }
         if source.live:
-            options |= {"preset": "ultrafast", "tune": "zerolatency", "crf": "24"}
+            options |= {"x264-params": "cabac=0", "tune": "zerolatency", "crf": "24"}
         self._stream = stream = container.add_stream("libx264", rate, options)
         assert isinstance(stream, av.VideoStream)
         self._size = first.width + first.width % 2, first.height + first.height % 2

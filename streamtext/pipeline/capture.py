@@ -20,7 +20,7 @@ Submit = Callable[[Frame], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
 FRAMES_PER_WORKER = 24  # queued for a file, so that each worker has key frames to take
-QUEUE_PIXELS = 25_000_000  # for each worker; large frames queue less deep
+QUEUE_PIXELS = 22_000_000  # for each worker; large frames queue less deep
 JOIN_TIMEOUT = 1.0  # seconds
 
 
