@@ -78,6 +78,12 @@ def _may_be_obscured(trail: Trail, letters: str) -> bool:
     return bool(moving and alike and not trail.misses and not letters.isdigit())
 
 
+def _is_rival_view(trail: Trail, letters: str) -> bool:
+    """With nothing in the way, a reading that is one letter shorter may be the right one."""
+    clear = trail.place is not None and trail.place.letter_misfit < POOR_FIT
+    return clear and len(letters) == len(trail.fusion.letters) - 1 > 2
+
+
 def _best_first(costs: Array, allowed: Array) -> list[list[int]]:
     return np.argwhere(allowed)[np.argsort(costs[allowed], kind="stable")].tolist()
 
@@ -117,8 +123,10 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
         if not trail.whole and is_piece(letters, old[i], texts[j], new[j]):
             settle(i, j)
             matches.grown.append(trail)
-        elif trail.confidence > SURE and (
-            is_piece(texts[j], new[j], letters, old[i]) or (trail.covered and within[i, j])
+        elif (
+            trail.confidence > SURE
+            and not _is_rival_view(trail, texts[j])
+            and (is_piece(texts[j], new[j], letters, old[i]) or (trail.covered and within[i, j]))
         ):
             settled.add(j)
             matches.excused.append(trail)
