@@ -123,13 +123,16 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
         if not trail.whole and is_piece(letters, old[i], texts[j], new[j]):
             settle(i, j)
             matches.grown.append(trail)
-        elif (
-            trail.confidence > SURE
-            and not _is_rival_view(trail, texts[j])
-            and (is_piece(texts[j], new[j], letters, old[i]) or (trail.covered and within[i, j]))
+        elif trail.confidence > SURE and (
+            is_piece(texts[j], new[j], letters, old[i]) or (trail.covered and within[i, j])
         ):
-            settled.add(j)
-            matches.excused.append(trail)
+            others = (k for k in np.flatnonzero(ious[i]) if k != j)
+            split = any(is_piece(texts[k], new[k], letters, old[i]) for k in others)
+            if _is_rival_view(trail, texts[j]) and not split:
+                settle(i, j)
+            else:
+                settled.add(j)
+                matches.excused.append(trail)
     for j in (j for j, trail in matches.continued.items() if trail in matches.grown):
         for i, trail in enumerate(trails):
             if i not in taken and is_piece(trail.fusion.letters, old[i], texts[j], new[j]):

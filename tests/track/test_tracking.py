@@ -144,3 +144,12 @@ def test_a_doubtful_reading_of_a_changed_digit_does_not_keep_the_old_text():
     quad = geometry.box(116, 83, 204, 109)
     given = follow(frames, {i: [Detection(quad, reading(t), c)] for i, (t, c) in views.items()}, 12)
     assert [word.text for (word,) in given] == ["10:56"] * 4 + ["10:57"] * 8
+
+
+@pytest.mark.parametrize(("rest", "final"), [([], "5550142"), (["1"], "15550142")])
+def test_views_one_letter_shorter_correct_a_track_unless_they_only_split_it(rest, final):
+    first = Detection(geometry.box(80, 83, 240, 109), reading("15550142"), 0.8)
+    later = [Detection(geometry.box(100, 83, 240, 109), reading("5550142"), 0.9)]
+    later += [Detection(geometry.box(80, 83, 98, 109), reading(text), 0.9) for text in rest]
+    given = follow([picture("15550142")] * 4, {0: [first], 1: later, 2: later, 3: later}, keep=4)
+    assert [(word.track, word.text) for word in given[-1]] == [(1, final)]
