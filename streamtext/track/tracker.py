@@ -168,6 +168,7 @@ class Tracker:
         self._uncover(trail, len(self._held) - 1)
         trail.whole |= _room(detection.quad, now.frame) > CLEAR_OF_EDGE
         trail.fusion.add(detection)
+        now.glimpses.pop(trail, None)  # or still frames would inherit it in place of this view
         now.places[trail] = trail.place = Place(detection.quad)
 
     def _retire(self, trails: Sequence[Trail]) -> None:
