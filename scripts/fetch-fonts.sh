@@ -27,15 +27,40 @@ satisfy schoolbell sen share-tech-mono silkscreen sora sorts-mill-goudy source-c
 source-sans-3 source-serif-4 space-grotesk space-mono special-elite spectral syne teko tenor-sans
 titillium-web ubuntu unbounded urbanist varela-round vt323 work-sans young-serif zilla-slab"
 
-# Families that npm has only as web fonts; their Latin subset is used.
+# Web fonts, which are smaller; their Latin subset is used.
 web="
-abel acme aldrich alfa-slab-one allan amaranth archivo-narrow arvo berkshire-swash black-ops-one
-bowlby-one-sc bree-serif calistoga caprasimo changa-one cookie courgette damion days-one doto dosis
-fjalla-one germania-one goldman graduate grand-hotel iceland jockey-one kaushan-script khand krona-one
-lobster-two londrina-solid marcellus michroma mouse-memoirs norwester passion-one patua-one
-paytone-one philosopher pixelify-sans play poiret-one quantico rammetto-one rokkitt rowdies
-saira-extra-condensed saira-stencil-one sansita shrikhand signika staatliches syncopate titan-one
-ubuntu-condensed uncial-antiqua yanone-kaffeesatz yellowtail yeseva-one"
+abel aclonica acme actor adamina advent-pro aladin alata alatsi aldrich aleo alfa-slab-one alice
+alike allan allerta-stencil almendra amarante amaranth amiri andada-pro andika
+annie-use-your-telescope antic-slab arapey architects-daughter archivo-narrow arima armata artifika
+arvo asul atma averia-libre baloo-2 balsamiq-sans basic baumans belanosima belleza bellota benchnine
+berkshire-swash bevan bigshot-one biorhyme black-ops-one boogaloo bowlby-one-sc brawler bree-serif
+bubbler-one buenard cagliostro calistoga cantata-one caprasimo capriola carme carrois-gothic
+catamaran caudex caveat-brush changa-one chango charm chau-philomene-one chelsea-market cherry-swash
+coda concert-one contrail-one convergence cookie copse corben courgette coustard
+covered-by-your-grace crete-round cuprum cutive cutive-mono damion days-one delius delius-unicase
+didact-gothic dosis doto economica electrolize elsie encode-sans-condensed engagement englebert
+enriqueta expletus-sans fahkwang fanwood-text faster-one federo felipa fjalla-one fjord-one flamenco
+fondamento forum francois-one fresca fugaz-one gaegu galada germania-one gilda-display glegoo gluten
+goldman gorditas goudy-bookletter-1911 graduate grand-hotel grandstander grenze gruppo gudea habibi
+hammersmith-one handlee hepta-slab homenaje iceland imprima inder itim jaldi jockey-one josefin-slab
+judson julee julius-sans-one just-me-again-down-here k2d kameron kaushan-script kelly-slab khand
+kite-one knewave kodchasan kotta-one kreon krona-one kurale lacquer leckerli-one lekton lemon
+lemonada life-savers limelight literata lobster-two londrina-solid love-ya-like-a-sister lustria
+magra mali mansalva marcellus marmelad marvel mclaren medievalsharp merienda merriweather
+metamorphous metrophobic michroma mirza molengo monda montaga mouse-memoirs mr-dafoe neucha neuton
+news-cycle niconne nixie-one nobile norican norwester noticia-text nova-mono nova-square offside
+old-standard-tt oregano overlock ovo pangolin passion-one pathway-gothic-one patrick-hand-sc
+patua-one paytone-one petrona philosopher piedra pirata-one pixelify-sans play playball playpen-sans
+podkova poetsen-one poiret-one pompiere pontano-sans prata pridi prosto-one puritan quando quantico
+racing-sans-one radley rambla rammetto-one ranchers rancho rationale reem-kufi revalia ribeye risque
+rochester rokkitt ropa-sans rosario rowdies ruda rufina ruluko saira-extra-condensed
+saira-stencil-one salsa sanchez sansita sansita-swashed scada sedgwick-ave shadows-into-light-two
+shantell-sans short-stack shrikhand sigmar-one signika simonetta skranji slackey sniglet sofia
+solway spicy-rice spinnaker squada-one sriracha staatliches stardos-stencil stint-ultra-condensed
+strait sue-ellen-francisco suez-one sunshiney supermercado-one syncopate telex tienne titan-one
+tomorrow trirong trocchi turret-road ubuntu-condensed uncial-antiqua unica-one unkempt unna
+vast-shadow vidaloka viga volkhov vollkorn voltaire wallpoet walter-turncoat wellfleet wendy-one
+yanone-kaffeesatz yatra-one yellowtail yeseva-one yesteryear yusei-magic zen-dots"
 
 debian="
 3270 adf-gillius adf-universalis b612 croscore crosextra-carlito dejavu-core dejavu-extra dseg
@@ -52,7 +77,7 @@ fetch() { # KIND FAMILY
             google) tar xzf "$(npm pack --silent "@expo-google-fonts/$2")" ;;
             web) tar xzf "$(npm pack --silent "@fontsource/$2")" ;;
             debian) apt-get -qq download "fonts-$2" 2>/dev/null && dpkg -x ./*.deb . ;;
-        esac
+        esac || exit
         mkdir family
         find . -type f -not -path './family/*' \
             \( -name '*.ttf' -o -name '*.otf' -o -name '*-latin-[0-9]*.woff' \) \

@@ -16,7 +16,8 @@ from streamtext.train.synth.phrases import phrase
 from streamtext.train.synth.typeset import Block, Spacing, restyle, typeset
 
 SIZE = 256
-REAL_SHARE = 0.58
+REAL_SHARE = 0.55
+SPOKEN_SHARE = 0.15  # of the rendered blocks
 
 Scene = tuple[Array, list[Label]]
 
@@ -32,9 +33,9 @@ def _log_uniform(rng: Random, least: float, most: float) -> float:
 
 def _angle(rng: Random) -> float:
     roll = rng.random()
-    if roll < 0.08:
+    if roll < 0.1:
         return rng.choice((-1, 1)) * math.pi / 2 + rng.gauss(0, 0.12)
-    return rng.uniform(-0.95, 0.95) if roll < 0.2 else rng.gauss(0, rng.choice((0.01, 0.1)))
+    return rng.uniform(-0.95, 0.95) if roll < 0.22 else rng.gauss(0, rng.choice((0.01, 0.1)))
 
 
 def placement(source: Array, target: Array, scale: float, angle: float, skew: Array) -> Array:
@@ -83,8 +84,9 @@ def _random_block(rng: Random, material: Material, height: float) -> tuple[Block
     font = material.fonts.pick(rng)
     across = max(1, min(round(80 / height), 4))
     rows = rng.choice((1, 1, 2, 3, across + 1))
-    counts = [rng.randint(1, across + 1) for _ in range(rows)]
-    words = iter(phrase(rng, font, sum(counts)))
+    spoken = rng.random() < SPOKEN_SHARE
+    counts = [rng.randint(1, across + 1) + 2 * spoken for _ in range(rows)]
+    words = iter(phrase(rng, font, sum(counts), spoken))
     lines = [[next(words) for _ in range(count)] for count in counts]
     block = typeset(lines, font, Spacing.random(rng), margin=rng.uniform(0.25, 0.9))
     return block, height / (0.8 * font.em)

@@ -18,6 +18,9 @@ from streamtext.train.synth.typeset import Spacing, arch, restyle, typeset
 
 REAL_SHARE = 0.24
 BLANK_SHARE = 0.035
+SPOKEN_SHARE = 0.1  # of the rendered words, as is the next
+UPSIDE_DOWN_SHARE = 0.03  # a steep word is read both ways, and the wrong way should give nothing
+REVERSIBLE = frozenset("01689HIMNOSWXZbdlnopqsuxz")  # upside down, these still look like letters
 TRADE_MARKS = "®®©"  # drawn but not labelled, or they would be read as letters
 
 
@@ -61,9 +64,10 @@ def _film(rng: Random, crop: Array, least_height: int, blur: float) -> Array:
 
 def rendered_word(rng: Random, material: Material) -> WordSample:
     font = material.fonts.pick(rng)
-    count = 1 if rng.random() < 0.8 else rng.choice((2, 2, 3))
-    words = phrase(rng, font, count + 2)
-    before, after = ([w[:2]] if rng.random() < 0.3 else [] for w in words[count:])
+    spoken = rng.random() < SPOKEN_SHARE
+    count = 1 if rng.random() < (0.4 if spoken else 0.82) else rng.choice((2, 2, 3))
+    words = phrase(rng, font, count + 2, spoken)
+    before, after = ([w[:2]] if spoken or rng.random() < 0.3 else [] for w in words[count:])
     words = words[:count]
     marked = rng.random() < 0.02 and (mark := rng.choice(TRADE_MARKS)) in font.characters
     lines = [before + words[:-1] + [words[-1] + (mark if marked else "")] + after]
@@ -96,7 +100,11 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
     crop = paint.paint(rng, ground, mask, 26)
     if rng.random() < 0.15:  # glare or shade
         crop = cv2.addWeighted(crop, 1, paint.shaded(rng, mask.shape, (128, 128, 128), 40), 1, -128)
-    return WordSample(_film(rng, crop, 10, 3.8), " ".join(words))
+    crop, text = _film(rng, crop, 10, 3.8), " ".join(words)
+    telling = [c for c in text if c.isalnum() and c not in REVERSIBLE]
+    if len(telling) > 1 and rng.random() < UPSIDE_DOWN_SHARE:
+        return WordSample(cv2.rotate(crop, cv2.ROTATE_180), "")
+    return WordSample(crop, text)
 
 
 def _real_word(rng: Random, pixels: Array, quad: Array, amount: float) -> Array:

@@ -27,8 +27,8 @@ COMMON = {
     *("montserrat", "open-sans", "oswald", "overpass", "roboto", "roboto-condensed", "texgyre"),
     *("source-sans-3", "urw-base35", "jost", "adf-gillius", "pc"),
 }
-COMMON_WEIGHT = 7.0
-WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 20.0}  # segment digits are like no others
+COMMON_WEIGHT = 10.0
+WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 30.0}  # segment digits are like no others
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)
 

@@ -36,6 +36,11 @@ def _word(rng: Random, language: str = "") -> str:
     return words[int(len(words) * rng.random() ** rng.choice((1, 2, 3, 8)))]
 
 
+def _spoken(rng: Random) -> str:
+    """As often as it is said, so that short words stand side by side."""
+    return vocabulary("en")[int(3000 ** rng.random()) - 1]
+
+
 def _digits(rng: Random, least: int, most: int) -> str:
     return "".join(rng.choices(string.digits, k=rng.randint(least, most)))
 
@@ -104,13 +109,16 @@ KINDS: dict[Callable[[Random], str], float] = {
 CASES: tuple[Callable[[str], str], ...] = (*(str.upper,) * 4, *(str.title,) * 2, *(str,) * 3)
 
 
-def phrase(rng: Random, font: Font, count: int) -> list[str]:
+def phrase(rng: Random, font: Font, count: int, spoken: bool = False) -> list[str]:
     """`count` words in one letter case, all of which the font can draw."""
     lettered = "a" in font.characters
     case = str.upper if not lettered or font.capitals_only else rng.choice(CASES)
+    if spoken and case is not str.upper:
+        case = str
     words: list[str] = []
     while len(words) < count:
-        word = rng.choices(list(KINDS), list(KINDS.values()))[0](rng)
+        kind = _spoken if spoken and lettered else rng.choices(list(KINDS), list(KINDS.values()))[0]
+        word = kind(rng)
         word = word[:1].upper() + word[1:] if case is str.title else case(word)
         if rng.random() < 0.13:
             word = rng.choice(WRAPPERS).format(word)
