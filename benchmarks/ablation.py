@@ -24,7 +24,7 @@ from streamtext.detect.proposals import Proposer
 from streamtext.detect.strips import Strip
 from streamtext.evaluate.folders import score_folder
 from streamtext.geometry import Array
-from streamtext.nets.layouts import Evidence
+from streamtext.nets.layouts import Evidence, sigmoid
 from streamtext.nets.runtime import Network
 from streamtext.read.language import Language
 from streamtext.settings import Settings
@@ -47,7 +47,7 @@ class MapAlone(Proposer):
 class ComponentsAlone(Proposer):
     """With no map to guide it, the partition takes the whole frame."""
 
-    def map_words(self, image: Array) -> tuple[Array, Array]:
+    def map_words(self, image: Array, wanted: Array) -> tuple[Array, Array]:
         return geometry.as_quads([]), np.empty(0)
 
     def strips(self, image: Array, quads: Array) -> list[Strip]:
@@ -64,7 +64,7 @@ def fitted_verifier(proposer: Proposer, material: Material) -> Network:
 
 
 def reader_confidence(evidence: Array) -> Array:
-    return 1 / (1 + np.exp(-evidence[:, Evidence.READER_LOGIT]))
+    return sigmoid(evidence[:, Evidence.READER_LOGIT])
 
 
 def latest_view_only(fusion: Fusion, detection: Detection) -> None:

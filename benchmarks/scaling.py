@@ -1,6 +1,6 @@
 """How time and memory follow the input, the outputs and the cores. Keep the machine idle.
 
-python -m benchmarks.scaling DATA [still] [outputs] [sizes] [noise] [page] [workers] [start]
+python -m benchmarks.scaling DATA [still] [local] [outputs] [sizes] [noise] [page] [workers] [start]
 """
 
 import statistics
@@ -69,6 +69,28 @@ def still(_: Path, work: Path) -> None:
         decoding = count / (time.perf_counter() - began)
         ours = count / streamtext("run", video, "-o", "-").seconds
         print(f"{name}: {ours:.0f} fps; decoding alone {decoding:.0f}; share {ours / decoding:.2f}")
+
+
+def local(_: Path, work: Path) -> None:
+    """Half a minute at 1080p in which little moves: a pointer over a page, and a camera's clock."""
+    size = (1920, 1080)
+    words = page_of(400, size)[0]
+    street = cv2.resize(cv2.imread(str(SAMPLES / "shops.jpg")), size)
+
+    def pointer(i: int) -> Array:
+        x, y = 960 + 700 * np.sin(i / 70), 500 + 400 * np.sin(i / 110)
+        arrow = np.array([(x, y), (x, y + 26), (x + 18, y + 18)], np.int32)
+        return cv2.fillConvexPoly(words.copy(), arrow, (0, 0, 0))
+
+    def clock(i: int) -> Array:
+        image = street.copy()
+        image[20:80, 20:260] = picture(f"18:42:{10 + i // 30}", size=(240, 60), height=40)
+        return image
+
+    for draw in (pointer, clock):
+        frames = (av.VideoFrame.from_ndarray(draw(i), "bgr24") for i in range(900))
+        run = streamtext("run", encode(work / f"{draw.__name__}.mp4", frames, size), "-o", "-")
+        print(f"{draw.__name__}: {900 / run.seconds:.0f} fps, {len(run.records('track'))} tracks")
 
 
 def outputs(data: Path, work: Path) -> None:
@@ -149,7 +171,9 @@ def start(_: Path, work: Path) -> None:
     print(f"compiling on the first run: {first.seconds - second.seconds:.1f} s")
 
 
-CASES = {case.__name__: case for case in (still, outputs, sizes, noise, page, workers, start)}
+CASES = {
+    case.__name__: case for case in (still, local, outputs, sizes, noise, page, workers, start)
+}
 
 if __name__ == "__main__":
     streamtext("run", SAMPLES / "street.mp4", "--end", 1, "-o", "-")  # the warm-up

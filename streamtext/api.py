@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -91,8 +91,8 @@ def build_reader(settings: Settings) -> Reader:
     return ctc_reader(runtime, language, settings.chars)
 
 
-def word_finder(settings: Settings) -> Callable[[Array], list[Detection]]:
-    """What a worker does with a BGR picture."""
+def word_finder(settings: Settings) -> Callable[..., list[Detection]]:
+    """What a worker does with a BGR picture and, if not all of it is wanted, boxes in it."""
     area = Area(settings.region, settings.exclude)
     find = partial(area.detect, build_detector(settings), build_reader(settings))
     jit.prepare()  # while the networks compile
@@ -120,15 +120,13 @@ def start_stream(
     find = word_finder(settings)
     workers = pool or worker_pool(settings)
 
-    def work(frame: Frame) -> list[Detection]:
+    def work(frame: Frame, wanted: Array) -> list[Detection]:
         with stage("convert to colour"):
             image = frame.render()
-        return find(image)
-
-    def submit(frame: Frame) -> Future[list[Detection]]:
-        return workers.submit(work, frame)
+        return find(image, wanted)
 
     picker = KeyFramePicker(Area(settings.region, settings.exclude))
+    submit = partial(workers.submit, work)
     capture = Capture(partial(open_source, source, settings), picker, submit, settings.worker_count)
     return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
 

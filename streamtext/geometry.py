@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 
 Array = np.ndarray
 
+EVERYWHERE: Array = np.array([[-np.inf, -np.inf, np.inf, np.inf]])  # as upright boxes
+NOWHERE = EVERYWHERE[:0]
+
 
 def as_quads(quads: ArrayLike) -> Array:
     return np.asarray(quads, np.float32).reshape(-1, 4, 2)
@@ -127,12 +130,16 @@ def areas(quads: Array) -> Array:
     return np.abs(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]) / 2
 
 
+def _overlap(first: Array, second: Array) -> Array:
+    """Which pairs of upright boxes meet: (n, m)."""
+    a, b = first.T[:, :, None], second.T
+    return (a[0] < b[2]) & (b[0] < a[2]) & (a[1] < b[3]) & (b[1] < a[3])
+
+
 def intersections(first: Array, second: Array) -> Array:
     """The area that each of `first` (n, 4, 2) shares with each of `second` (m, 4, 2): (n, m)."""
     shared = np.zeros((len(first), len(second)), np.float32)
-    a, b = bounds(first)[:, None], bounds(second)[None]
-    near = (np.minimum(a[..., 2:], b[..., 2:]) > np.maximum(a[..., :2], b[..., :2])).all(axis=-1)
-    for i, j in zip(*np.nonzero(near), strict=True):
+    for i, j in zip(*np.nonzero(_overlap(bounds(first), bounds(second))), strict=True):
         shared[i, j] = cv2.intersectConvexConvex(first[i], second[j])[0]
     return shared.clip(0, np.minimum(areas(first)[:, None], areas(second)[None]))
 
@@ -146,6 +153,12 @@ def covers(first: Array, second: Array) -> Array:
     """The share of the smaller quad of each pair that lies in the other: (n, m)."""
     smaller = np.minimum(areas(first)[:, None], areas(second)[None])
     return intersections(first, second) / np.maximum(smaller, 1e-6)
+
+
+def touching(quads: Array, boxes: Array, across: float = 0.5, above: float = 0.2) -> Array:
+    """A mask of the quads whose bounds, with margins in text heights, meet any upright box."""
+    reach = heights(quads)[:, None] * (-across, -above, across, above)
+    return _overlap(bounds(quads) + reach, boxes).any(axis=1)
 
 
 def contains(quad: Array, point: Array) -> bool:

@@ -13,13 +13,15 @@ class Pyramid:
     def __init__(self, grey: Array) -> None:
         self.shapes = [(grey.shape[0], grey.shape[1])]
         while self.shapes[-1][0] * self.shapes[-1][1] > SMALLEST:
-            self.shapes.append(((self.shapes[-1][0] + 1) // 2, (self.shapes[-1][1] + 1) // 2))
+            self.shapes.append((max(self.shapes[-1][0] // 2, 1), max(self.shapes[-1][1] // 2, 1)))
         self._levels = {0: grey}
 
     def __getitem__(self, level: int) -> Array:
         level %= len(self.shapes)
         if level not in self._levels:  # two threads at once would only compute it twice
-            self._levels[level] = cv2.pyrDown(self[level - 1])
+            rows, columns = self.shapes[level]
+            even = self[level - 1][: 2 * rows, : 2 * columns]  # OpenCV halves exactly far faster
+            self._levels[level] = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
         return self._levels[level]
 
     def level_within(self, pixels: int) -> int:

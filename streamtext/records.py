@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
+from functools import cached_property
 
 from streamtext.geometry import Array
 from streamtext.pyramid import Pyramid
@@ -88,7 +89,7 @@ class FrameResult:
     last: bool  # a source with an end gives no frame after this one
     _render: Callable[[], Array] = field(repr=False, compare=False)
 
-    @property
+    @cached_property
     def image(self) -> Array:
         """The frame in BGR. Colour is converted the first time that this is asked for."""
         return self._render()

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock
+from threading import Event, Lock
 
 
 @dataclass
@@ -21,16 +21,22 @@ STAGES = (
 )
 totals = {name: Total() for name in STAGES}
 _lock = Lock()
+_measuring = Event()
+start = _measuring.set  # until then stages cost nothing; a thread's clock is a system call
 
 
 @contextmanager
 def stage(name: str) -> Iterator[None]:
     """Also a decorator."""
+    if not _measuring.is_set():
+        yield
+        return
     began, cpu = time.perf_counter(), time.thread_time()
     try:
         yield
     finally:
+        seconds, cpu = time.perf_counter() - began, time.thread_time() - cpu
         with _lock:
             totals[name].calls += 1
-            totals[name].seconds += time.perf_counter() - began
-            totals[name].cpu += time.thread_time() - cpu
+            totals[name].seconds += seconds
+            totals[name].cpu += cpu

@@ -49,9 +49,12 @@ def run(
     cameras. With no output, the words are listed as they are found.
     """
     began = time.perf_counter()
+    from streamtext import timing
     from streamtext.cli.running import execute
     from streamtext.cli.terminal import print_stats
 
+    if stats:
+        timing.start()
     try:
         sys.exit(execute(sources, outputs, given, force=force, show=show, web=web))
     finally:

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamtext.detect.components import Components
 from streamtext.geometry import Array
+from streamtext.nets.layouts import sigmoid
 from streamtext.nets.runtime import Network
 from streamtext.timing import stage
 
@@ -21,7 +22,7 @@ def letter_scores(network: Network, pictures: list[Components]) -> list[Array]:
 
 def classify(network: Network, pictures: list[Components]) -> list[Array]:
     """Probabilities, from a network whose scores are logits."""
-    return [1 / (1 + np.exp(-logits)) for logits in letter_scores(network, pictures)]
+    return [sigmoid(logits) for logits in letter_scores(network, pictures)]
 
 
 def rescaled(scores: Array, t: float, from_t: bool = False) -> Array:

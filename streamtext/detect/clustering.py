@@ -14,7 +14,7 @@ from streamtext.detect.detection import Detection
 from streamtext.detect.group import Groups, Rules, group
 from streamtext.detect.partition import SMALL
 from streamtext.detect.pieces import read_boxes
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import ZHU_SIZE
 from streamtext.nets.runtime import Runtime
 from streamtext.read.readers import Reader
@@ -91,6 +91,6 @@ class ClusteringDetector:
         boxes = self.stages(*self.classified(small)).boxes
         return geometry.as_quads(geometry.corners(boxes) * factors)
 
-    def detect(self, image: Array, reader: Reader) -> list[Detection]:
+    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
         quads = self.quads(image)
-        return read_boxes(image, reader, quads, np.ones(len(quads)))
+        return read_boxes(image, reader, quads, np.ones(len(quads)), wanted)

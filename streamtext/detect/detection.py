@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.read.lattice import Reading
 from streamtext.read.readers import Reader
 from streamtext.records import Word, to_quad
@@ -17,8 +17,11 @@ class Detection:
 
 
 class Detector(Protocol):
-    def detect(self, image: Array, reader: Reader) -> list[Detection]:
-        """The words of a BGR picture, doubtful ones too. Several threads may call it at once."""
+    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
+        """The words of a BGR picture, doubtful ones too. Several threads may call it at once.
+
+        Words away from the `wanted` boxes may be left out or broken.
+        """
 
 
 def sure_words(detections: list[Detection], least: float) -> list[Word]:

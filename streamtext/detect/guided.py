@@ -6,7 +6,7 @@ from streamtext import geometry
 from streamtext.detect import evidence
 from streamtext.detect.detection import Detection
 from streamtext.detect.proposals import Candidates, Proposer
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import Evidence
 from streamtext.nets.runtime import Network
 from streamtext.read.readers import Reader
@@ -20,8 +20,8 @@ class GuidedDetector:
     def __init__(self, proposer: Proposer, verifier: Network) -> None:
         self._proposer, self._verifier = proposer, verifier
 
-    def detect(self, image: Array, reader: Reader) -> list[Detection]:
-        candidates = self._proposer.propose(image, reader)
+    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
+        candidates = self._proposer.propose(image, reader, wanted)
         if not candidates.readings:
             return []
         return select(candidates, self._verifier(candidates.evidence))

@@ -8,7 +8,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.detect.detection import Detection
 from streamtext.detect.pieces import read_boxes
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.read import lines
 from streamtext.read.characters import CharacterDetectors, Letters
 from streamtext.read.language import Language
@@ -72,10 +72,10 @@ class HogDetector:
         kept = kept[scores[kept] > LEAST_SCORE]
         return quads[kept], scores[kept]
 
-    def detect(self, image: Array, reader: Reader) -> list[Detection]:
+    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
         small, factors = geometry.reduced(image, MOST_PIXELS)
         quads, scores = self.words(self.letters(small))
-        return read_boxes(image, reader, geometry.as_quads(quads * factors), scores)
+        return read_boxes(image, reader, geometry.as_quads(quads * factors), scores, wanted)
 
 
 def _box(letters: Letters, text: str) -> Array:

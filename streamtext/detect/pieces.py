@@ -53,12 +53,13 @@ def read_pieces(
 
 
 def read_boxes(
-    image: Array, reader: Reader, boxes: Array, scores: Array, tight: bool = True
+    image: Array, reader: Reader, boxes: Array, scores: Array, wanted: Array, tight: bool = True
 ) -> list[Detection]:
     """For a detector without a verifier. `scores` is its own belief in each box."""
-    quads, readings, origins = read_pieces(image, reader, boxes, tight)
+    near = geometry.touching(boxes, wanted)
+    quads, readings, origins = read_pieces(image, reader, boxes[near], tight)
     # A lone character is the usual false alarm, and the reader is as sure of it as of any.
     trust = [1 - 0.6 / len(reading.letters.encode()) ** 2 for reading in readings]
-    confidences = np.array([r.confidence for r in readings]) * scores[origins] * trust
+    confidences = np.array([r.confidence for r in readings]) * scores[near][origins] * trust
     kept = geometry.suppress(geometry.covers(quads, quads) > 0.7, confidences)
     return [Detection(quads[i], readings[i], float(confidences[i])) for i in kept]

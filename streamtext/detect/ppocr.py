@@ -8,7 +8,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.detect.detection import Detection
 from streamtext.detect.pieces import read_boxes
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.runtime import Network
 from streamtext.read.readers import Reader
 from streamtext.timing import stage
@@ -56,6 +56,6 @@ class PpocrDetector:
                 scores.append(score)
         return geometry.as_quads(quads), np.array(scores)
 
-    def detect(self, image: Array, reader: Reader) -> list[Detection]:
+    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
         lines, scores = self._lines(image)
-        return read_boxes(image, reader, lines, np.sqrt(scores), tight=False)
+        return read_boxes(image, reader, lines, np.sqrt(scores), wanted, tight=False)

@@ -1,6 +1,7 @@
 """The default detector's candidates: the text map's words and the components', read."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from streamtext.detect import component_words, evidence, text_map
 from streamtext.detect.component_words import ComponentWords
 from streamtext.detect.pieces import read_pieces
 from streamtext.detect.strips import Strip, cut_strips
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import Evidence
 from streamtext.nets.runtime import Runtime
 from streamtext.read.lattice import Reading
 from streamtext.read.readers import Reader
 
+LEAST_STRIP_SCORE = 0.6  # the map's weaker words are only read
 SAME_END = 0.4  # text heights within which both halves mean the same word
 SAME_IOU = 0.55
 COMPONENT_PULL = 0.4  # how far such a word's box moves toward its letters' own
@@ -23,6 +25,10 @@ COMPONENT_PADDING = 0.06  # text heights; thresholds cut into the edge of a stro
 JOIN_GAP = -0.2  # text heights
 NUMBER = re.compile(r"[\d:./-]+")
 NUMBER_GAP = 0.9
+LINKS = frozenset("-_./:@&'")
+LINK_GAP = 0.4
+TOUCHING_GAP = 0.12
+LEGIBLE = 0.1
 
 
 class Candidates(NamedTuple):
@@ -37,47 +43,63 @@ class Proposer:
     def __init__(self, runtime: Runtime) -> None:
         self._map, self._classifier, self._svm = map(runtime, ("map", "components", "svm"))
 
-    def map_words(self, image: Array) -> tuple[Array, Array]:
-        return text_map.find_words(self._map, image)
+    def map_words(self, image: Array, wanted: Array) -> tuple[Array, Array]:
+        return text_map.find_words(self._map, image, wanted)
 
     def strips(self, image: Array, quads: Array) -> list[Strip]:
         return cut_strips(image, quads)
 
-    def propose(self, image: Array, reader: Reader) -> Candidates:
-        quads, scores = self.map_words(image)
-        words = component_words.find_words(self._classifier, self._svm, self.strips(image, quads))
+    def propose(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> Candidates:
+        quads, scores = self.map_words(image, wanted)
+        strips = self.strips(image, quads[scores > LEAST_STRIP_SCORE])
+        words = component_words.find_words(self._classifier, self._svm, strips)
         return read_candidates(image, reader, *combine(*with_joins(quads, scores), words))
 
 
-def _joins(quads: Array, gap: float) -> tuple[Array, list[list[int]]]:
-    """The union of each run of words that lie within `gap` of each other, and the runs."""
-    runs = [run for run in geometry.text_lines(quads, gap) if len(run) > 1]
+def _unions(quads: Array, runs: list[list[int]]) -> Array:
     ways = (geometry.along(quads[run]).sum(axis=0) for run in runs)
-    unions = [
-        geometry.enclose(quads[run].reshape(-1, 2), way)
-        for run, way in zip(runs, ways, strict=True)
-    ]
-    return geometry.as_quads(unions), runs
+    pairs = zip(runs, ways, strict=True)
+    return geometry.as_quads([geometry.enclose(quads[r].reshape(-1, 2), way) for r, way in pairs])
 
 
 def with_joins(quads: Array, scores: Array) -> tuple[Array, Array]:
     """Adds the unions of words that overlap: the map may have broken one word."""
-    joins, runs = _joins(quads, JOIN_GAP)
+    runs = [run for run in geometry.text_lines(quads, JOIN_GAP) if len(run) > 1]
+    joins = _unions(quads, runs)
     return np.concatenate([quads, joins]), np.array([*scores, *(scores[r].min() for r in runs)])
 
 
-def with_whole_numbers(image: Array, reader: Reader, found: Candidates) -> Candidates:
-    """On a display, the gap before a 1 is as wide as a space. The reader can tell the two apart."""
+def _may_be_one(left: str, right: str, gap: float) -> bool:
+    """Whether neighbouring texts, `gap` text heights apart, may be pieces of one word."""
+    if NUMBER.fullmatch(left + right):  # on a display, the gap before a 1 is as wide as a space
+        return True
+    return gap < (LINK_GAP if LINKS.intersection(left[-1] + right[0]) else TOUCHING_GAP)
+
+
+def _broken_words(quads: Array, texts: list[str]) -> list[list[int]]:
+    runs = []
+    for line in geometry.text_lines(quads, NUMBER_GAP):
+        runs.append(line[:1])
+        for i, j in pairwise(line):
+            step = (quads[j, 0] + quads[j, 3] - quads[i, 1] - quads[i, 2]) / 2
+            gap = step @ geometry.along(quads[i]) / geometry.areas(quads[i])
+            if not _may_be_one(texts[i], texts[j], gap):
+                runs.append([])
+            runs[-1].append(j)
+    return [run for run in runs if len(run) > 1]
+
+
+def with_mended_words(image: Array, reader: Reader, found: Candidates) -> Candidates:
+    """Reads what the map may have broken as one box, in which the reader tells the spaces."""
     quads, readings, known = found
-    pieces = np.flatnonzero(
-        [bool(NUMBER.fullmatch(r.text)) for r in readings] * known[:, Evidence.FROM_MAP]
-    )
-    joins, runs = _joins(quads[pieces], NUMBER_GAP)
+    legible = np.array([reading.confidence > LEGIBLE for reading in readings], bool)
+    pieces = np.flatnonzero(legible * known[:, Evidence.FROM_MAP])
+    runs = _broken_words(quads[pieces], [readings[i].text for i in pieces])
     if not runs:
         return found
-    joins, wholes, origins = read_pieces(image, reader, joins)
-    seen = {reading.letters for reading in readings}
-    fresh = [i for i, whole in enumerate(wholes) if whole.letters not in seen]
+    joins, wholes, origins = read_pieces(image, reader, _unions(quads[pieces], runs))
+    parts = [{readings[i].letters for i in pieces[run]} for run in runs]
+    fresh = [i for i, whole in enumerate(wholes) if whole.letters not in parts[origins[i]]]
     own = evidence.blank(len(fresh))
     own[:, Evidence.FROM_MAP] = 1
     own[:, Evidence.MAP_SCORE] = [
@@ -121,7 +143,7 @@ def combine(quads: Array, scores: Array, words: ComponentWords) -> tuple[Array, 
 
 def read_candidates(image: Array, reader: Reader, quads: Array, known: Array) -> Candidates:
     quads, readings, origins = read_pieces(image, reader, quads)
-    quads, readings, known = with_whole_numbers(
+    quads, readings, known = with_mended_words(
         image, reader, Candidates(quads, readings, known[origins])
     )
     if readings:

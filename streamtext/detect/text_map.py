@@ -7,19 +7,22 @@ import cv2
 import numpy as np
 
 from streamtext import geometry
-from streamtext.geometry import Array
-from streamtext.nets.layouts import MAP_END_REACH, MAP_HEIGHTS, MAP_MULTIPLE, MAP_STRIDE, Plane
+from streamtext.detect.bands import run_in_bands
+from streamtext.geometry import EVERYWHERE, Array
+from streamtext.nets.layouts import MAP_END_REACH, MAP_HEIGHTS, MAP_STRIDE, Plane, sigmoid
 from streamtext.nets.runtime import Network
 from streamtext.timing import stage
 
 CORE_THRESHOLD = 0.35
 LEAST_SCORE = 0.45  # of a word, over its core
+LEAST_COARSE_SCORE = 0.55
 SCALE_STEP = 3
 LEAST_COARSE_HEIGHT = 13  # below this, a finer scale has seen the word better
 USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for their tiny text
 MOST_ENLARGEMENT = 1.5
 MOST_PIXELS = 3840 * 2160  # larger pictures are reduced to this
 SAME_WORD_IOU = 0.6
+NEIGHBOURHOOD = 3.0  # text heights; words this near may be pieces or rivals of a wanted one
 
 
 def scales(width: int, height: int) -> list[float]:
@@ -32,31 +35,44 @@ def scales(width: int, height: int) -> list[float]:
     return found
 
 
-def pyramid(network: Network, image: Array) -> Iterator[tuple[Array, Array]]:
+def pyramid(
+    network: Network, image: Array, wanted: Array = EVERYWHERE
+) -> Iterator[tuple[Array, Array]]:
     """The map's planes at each scale, with the factors (x, y) that lead back to the picture."""
     size = np.array(image.shape[1::-1])
     for level, scale in enumerate(scales(*size)):
-        wanted = np.maximum((size * scale).round().astype(int), 1)
+        scaled = np.maximum((size * scale).round().astype(int), 1)
         if level and min(image.shape[:2]) > 1:  # halving is fast, and averages what the rest skips
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
-            image = cv2.resize(image, tuple(wanted), interpolation=cv2.INTER_LINEAR)
+            image = cv2.resize(image, tuple(scaled), interpolation=cv2.INTER_LINEAR)
         elif scale != 1:
             how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-            image = cv2.resize(image, tuple(wanted), interpolation=how)
-        right, below = -wanted % MAP_MULTIPLE
-        padded = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
-        columns, rows = -(-wanted // MAP_STRIDE)
-        yield network(padded[None])[0, :, :rows, :columns], size / wanted
+            image = cv2.resize(image, tuple(scaled), interpolation=how)
+        yield run_in_bands(network, image, wanted[:, 1::2] * scale), size / scaled
 
 
 @stage("text map")
-def find_words(network: Network, image: Array) -> tuple[Array, Array]:
-    """Quads (n, 4, 2) and their scores. Each reads within 90 degrees of left to right."""
+def find_words(network: Network, image: Array, wanted: Array = EVERYWHERE) -> tuple[Array, Array]:
+    """Quads (n, 4, 2) and scores of the words in and beside the `wanted` boxes.
+
+    Each reads within 90 degrees of left to right.
+    """
+    quads, scores = _at_all_scales(network, image, wanted)
+    rise = np.abs(geometry.along(quads)[:, 1]) > geometry.heights(quads)
+    if np.isfinite(wanted).all() and geometry.touching(quads[rise], wanted).any():
+        quads, scores = _at_all_scales(network, image, EVERYWHERE)  # it may run out of its band
+    near = geometry.touching(quads, wanted, across=NEIGHBOURHOOD)
+    return quads[near], scores[near]
+
+
+def _at_all_scales(network: Network, image: Array, wanted: Array) -> tuple[Array, Array]:
     found = []
-    for level, (planes, factors) in enumerate(pyramid(network, image)):
+    for level, (planes, factors) in enumerate(pyramid(network, image, wanted)):
         quads, scores = decode(planes)
         heights = geometry.heights(quads)
-        keep = (heights > (LEAST_COARSE_HEIGHT if level else 0)) & (scores > LEAST_SCORE)
+        keep = scores > LEAST_SCORE
+        if level:
+            keep = (heights > LEAST_COARSE_HEIGHT) & (scores > LEAST_COARSE_SCORE)
         # The map is surest in the middle of its range of heights.
         ranks = scores - 0.15 * np.abs(np.log(heights / 32))
         found.append((quads[keep] * factors, scores[keep], ranks[keep]))
@@ -69,11 +85,13 @@ def find_words(network: Network, image: Array) -> tuple[Array, Array]:
 def decode(planes: Array) -> tuple[Array, Array]:
     """Each connected core is a word, whose cells vote for its line, height and ends."""
     core = planes[Plane.SCORE] > math.log(CORE_THRESHOLD / (1 - CORE_THRESHOLD))
+    if not core.any():
+        return geometry.as_quads([]), np.empty(0)
     count, labels = cv2.connectedComponents(core.view(np.uint8), connectivity=4)
     rows, columns = np.nonzero(core)
     word = labels[rows, columns] - 1
     cells = planes[:, rows, columns].astype(np.float64)
-    score = 1 / (1 + np.exp(-cells[Plane.SCORE]))
+    score = sigmoid(cells[Plane.SCORE])
 
     def mean(values: Array, weights: Array = score**3) -> Array:
         total = np.bincount(word, weights, count - 1)

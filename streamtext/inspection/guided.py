@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
-import numpy as np
 from matplotlib.figure import Figure
 
 from streamtext import api
 from streamtext.detect import text_map
 from streamtext.geometry import Array
 from streamtext.inspection.figures import GOOD, Plate, outline, panels, png, show, words_png
-from streamtext.nets.layouts import Plane
+from streamtext.nets.layouts import Plane, sigmoid
 from streamtext.nets.runtime import Network
 from streamtext.overlay.views import components_view
 from streamtext.settings import Settings
@@ -41,7 +40,7 @@ def _map(image: Array, network: Network) -> Figure:
     figure, (row,) = panels(image.shape, 1, len(levels))
     for axes, (planes, factors) in zip(row, levels, strict=True):
         show(axes, image, f"Scale {1 / factors[0]:.2f}", dim=True)
-        core = 1 / (1 + np.exp(-planes[Plane.SCORE]))
+        core = sigmoid(planes[Plane.SCORE])
         axes.imshow(core, "autumn", alpha=core, extent=(0, image.shape[1], len(image), 0))
         outline(axes, text_map.decode(planes)[0] * factors, GOOD)
     return figure

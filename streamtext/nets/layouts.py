@@ -6,6 +6,8 @@ Pictures go in as uint8 (batch, height, width, channels); a network scales them 
 import string
 from enum import IntEnum, auto
 
+import numpy as np
+
 from streamtext import geometry
 from streamtext.geometry import Array
 
@@ -69,6 +71,10 @@ class Evidence(IntEnum):
     SHORTER_RIVAL = auto()  # the same for other texts that are no longer
     ECHO = auto()  # the same for the same text
     NEIGHBOUR = auto()  # the same for a word of its size nearby
+
+
+def sigmoid(logits: Array) -> Array:
+    return 1 / (1 + np.exp(-logits))
 
 
 def crop_width(quad: Array, stretch: float, height: int, widths: tuple[int, ...]) -> int:

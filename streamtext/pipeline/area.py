@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import compress
 
 import cv2
 import numpy as np
 
+from streamtext import geometry
 from streamtext.detect.detection import Detection, Detector
 from streamtext.errors import SourceError
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.read.readers import Reader
 from streamtext.settings import Box
 
@@ -39,11 +41,20 @@ class Area:
         """For a frame of this size, reduced to an array's shape. None if all is searched."""
         return _mask(self, size, shape[:2]) if self.regions or self.exclusions else None
 
-    def detect(self, detector: Detector, reader: Reader, image: Array) -> list[Detection]:
-        """The detector is given only the pixels inside the area."""
+    def detect(
+        self, detector: Detector, reader: Reader, image: Array, wanted: Array = EVERYWHERE
+    ) -> list[Detection]:
+        """The words that touch the `wanted` boxes. The detector sees only the area's pixels."""
+        found = self._within(detector, reader, image, wanted)
+        quads = geometry.as_quads([detection.quad for detection in found])
+        return list(compress(found, geometry.touching(quads, wanted)))
+
+    def _within(
+        self, detector: Detector, reader: Reader, image: Array, wanted: Array
+    ) -> list[Detection]:
         mask = self.mask((image.shape[1], image.shape[0]), image.shape)
         if mask is None:
-            return detector.detect(image, reader)
+            return detector.detect(image, reader, wanted)
         x, y, width, height = cv2.boundingRect(mask)
         window = np.s_[y : y + height, x : x + width]
         part = np.empty((height, width, 3), np.uint8)
@@ -52,4 +63,5 @@ class Area:
         )
         cv2.copyTo(image[window], mask[window], part)
         shift = np.array([x, y], np.float32)
-        return [replace(found, quad=found.quad + shift) for found in detector.detect(part, reader)]
+        found = detector.detect(part, reader, wanted - np.tile(shift, 2))
+        return [replace(detection, quad=detection.quad + shift) for detection in found]

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from streamtext.detect.detection import Detection
+from streamtext.geometry import Array
 from streamtext.pipeline.frame_queue import FrameQueue
 from streamtext.pipeline.key_frames import KeyFramePicker, Pick
 from streamtext.records import Frame, SourceInfo
 from streamtext.sources.source import Source
 from streamtext.timing import stage
 
-Submit = Callable[[Frame], Future[list[Detection]]]
+Submit = Callable[[Frame, Array], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
 FRAMES_PER_WORKER = 24  # queued for a file, so that each worker has key frames to take
@@ -79,7 +80,8 @@ class Capture:
                 return
             # One key frame at a time keeps a live stream's words fresh and the cameras equal.
             pick = self._picker.pick(frame, last, free=not (live and self.pending))
-            captured = Captured(frame, pick, self._submit(frame) if pick.key else None)
+            detections = self._submit(frame, pick.changes) if pick.key else None
+            captured = Captured(frame, pick, detections)
             if pick.key:
                 self.pending.append(captured)
             depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1) * self._workers

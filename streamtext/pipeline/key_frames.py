@@ -6,16 +6,13 @@ import cv2
 
 from streamtext.geometry import Array
 from streamtext.pipeline.area import Area
+from streamtext.pipeline.changes import Changes, changed_blocks, reduced
 from streamtext.records import Frame
 from streamtext.timing import stage
 
-CHANGE_PIXELS = 600_000  # the resolution at which change is looked for
 CHANGE_LEVELS = 18
-CHANGE_BLOCK = 8  # pixels a side
-CHANGE_SHARE = 0.07  # of a block; more than noise, less than the smallest letter
 SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
 FAINT_GAP = 3.0  # and this far while it changes only faintly
-FAINT_LEVELS = 7
 LIVE_GAP = 0.14  # a live stream cannot look ahead, so it looks more often
 SETTLE_GAP = 1.35  # one more look after a change, once the tracker has let the old words go
 CUT_CORRELATION = 0.55
@@ -28,6 +25,7 @@ class Pick(NamedTuple):
     key: bool
     shot: int  # goes up at each cut
     still: bool  # nothing has changed since the last key frame
+    changes: Array  # boxes (n, 4) around all that has changed lately
 
 
 class KeyFramePicker:
@@ -35,6 +33,7 @@ class KeyFramePicker:
         self._area = area
         self._key: Frame | None = None
         self._previous: Frame | None = None
+        self._changes: Changes | None = None
         self._shot = 0
         self._motion = 0.0
         self._settled = True
@@ -47,21 +46,26 @@ class KeyFramePicker:
         previous, self._previous = self._previous, frame
         resized = previous is not None and previous.size != frame.size
         key = None if resized else self._key
-        self._changed = self._changed or key is None or self._differs(key, frame, CHANGE_LEVELS)
+        self._changed = self._changed or key is None or self._differs(key, frame)
         if not self._changed:
             self._motion = 0.0
         elif previous and (resized or self._is_cut(previous, frame)):
             self._shot += 1
+            self._changes = None
             if key is None or frame.time - key.time >= CUT_GAP:
                 self._key = None
-        due = self._key is None or self._is_due(self._key, frame, last)
-        pick = Pick(due and free, self._shot, not self._changed)
+        changes = self._changes = self._changes or Changes(frame, self._area)
+        if self._changed:
+            changes.follow(frame)
+        due = self._key is None or self._is_due(self._key, changes, frame, last)
+        pick = Pick(due and free, self._shot, not self._changed, changes.boxes)
         if pick.key:
+            changes.mark_searched(frame)
             self._key, self._checked = frame, frame.time
             self._settled, self._changed = not self._changed, False
         return pick
 
-    def _is_due(self, key: Frame, frame: Frame, last: bool) -> bool:
+    def _is_due(self, key: Frame, changes: Changes, frame: Frame, last: bool) -> bool:
         def waited(since: float, gap: float) -> bool:
             return frame.time + frame.duration - since > gap + 0.005
 
@@ -72,19 +76,12 @@ class KeyFramePicker:
         if not waited(self._checked, FAINT_GAP):
             return False
         self._checked = frame.time
-        return self._differs(key, frame, FAINT_LEVELS)
+        return changes.compare(frame)
 
-    def _differs(self, key: Frame, frame: Frame, levels: int) -> bool:
-        if cv2.norm(key.greys[0], frame.greys[0], cv2.NORM_INF) <= levels:
+    def _differs(self, key: Frame, frame: Frame) -> bool:
+        if cv2.norm(key.greys[0], frame.greys[0], cv2.NORM_INF) <= CHANGE_LEVELS:
             return False
-        level = frame.greys.level_within(CHANGE_PIXELS)
-        difference = cv2.absdiff(key.greys[level], frame.greys[level])
-        changed = cv2.threshold(difference, levels, 255, cv2.THRESH_BINARY)[1]
-        if (mask := self._area.mask(frame.size, changed.shape)) is not None:
-            changed = cv2.min(changed, mask)
-        if not cv2.hasNonZero(changed):
-            return False
-        return cv2.minMaxLoc(cv2.blur(changed, (CHANGE_BLOCK,) * 2))[1] > 255 * CHANGE_SHARE
+        return bool(changed_blocks(reduced(key), frame, CHANGE_LEVELS, self._area).any())
 
     def _is_cut(self, previous: Frame, frame: Frame) -> bool:
         before, after = previous.greys[-1], frame.greys[-1]

@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import Self
 
 from streamtext.errors import SourceError
+from streamtext.geometry import NOWHERE
 from streamtext.pipeline.capture import Capture, Captured
 from streamtext.pipeline.layout import Layout
 from streamtext.records import Frame, FrameResult, SourceInfo, Track
@@ -92,9 +93,9 @@ class Stream:
         """Waits for each key frame's words, so that timing cannot change the result."""
         tracker = Tracker(self._settings.min_confidence)
         while captured := self._capture.queue.get():
-            tracker.advance(captured.frame, captured.pick.shot, captured.pick.still)
-            if captured.detections and (taken := self._take_pending()):
-                tracker.observe(taken.detections.result())  # type: ignore[union-attr]
+            _advance(tracker, captured)
+            if captured.detections and self._take_pending():
+                tracker.observe(captured.detections.result(), searched=captured.pick.changes)
             for tracked in tracker.release(keep=_look_ahead(info, captured.frame)):
                 yield tracked, False
         rest = list(tracker.release(keep=0))
@@ -105,11 +106,11 @@ class Stream:
         tracker = Tracker(self._settings.min_confidence)
         pending = self._capture.pending
         while captured := self._capture.queue.get():
-            tracker.advance(captured.frame, captured.pick.shot, captured.pick.still)
+            _advance(tracker, captured)
             key = next(iter(pending.copy()), None)
-            ready = key and key.detections and key.detections.done()
-            if key and ready and key.frame.index <= captured.frame.index and self._take_pending():
-                tracker.observe(key.detections.result(), key.frame, key.pick.shot)  # type: ignore[union-attr]
+            words = key.detections if key and key.frame.index <= captured.frame.index else None
+            if key and words and words.done() and self._take_pending():
+                tracker.observe(words.result(), key.frame, key.pick.shot, key.pick.changes)
             for tracked in tracker.release(keep=0, awaited=key.frame.index if key else None):
                 yield tracked, False
 
@@ -126,6 +127,11 @@ class Stream:
         ended += self.unfinished() if last else ()
         place = (info.name, frame.index, frame.time, frame.duration, *frame.size)
         return FrameResult(*place, words, ended, frame.clock, last, frame.render)
+
+
+def _advance(tracker: Tracker, captured: Captured) -> None:
+    pick = captured.pick
+    tracker.advance(captured.frame, pick.shot, NOWHERE if pick.still else pick.changes)
 
 
 def _look_ahead(info: SourceInfo, frame: Frame) -> int:

@@ -15,6 +15,7 @@ from streamtext.nets.layouts import (
     BELL_CELL,
     BELL_STRETCH,
     BELL_WINDOW,
+    sigmoid,
 )
 from streamtext.nets.runtime import Runtime
 from streamtext.nets.store import ModelStore
@@ -45,7 +46,7 @@ class Letters:
 
     @property
     def probability(self) -> Array:
-        return 1 / (1 + np.exp(-self.logit))
+        return sigmoid(self.logit)
 
 
 @kernel

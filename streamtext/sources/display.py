@@ -71,16 +71,13 @@ class Display:
         return self._shown(rows[: frame.height, : frame.width])
 
     def renderer(self, frame: av.VideoFrame) -> Callable[[], Array]:
-        """Converts to BGR once, when asked: most frames are never seen in colour."""
+        """Converts to BGR each time that it is called: most frames are never seen in colour."""
         lock = threading.Lock()  # converting changes the frame's tags for a moment
-        converted: list[Array] = []
 
         def render() -> Array:
             with lock:
-                if not converted:
-                    bgr = self._shown(_convert(frame, "bgr24"))
-                    converted.append(cv2.transform(bgr, NARROW_GAMUT) if self._wide else bgr)
-                return converted[0]
+                bgr = self._shown(_convert(frame, "bgr24"))
+            return cv2.transform(bgr, NARROW_GAMUT) if self._wide else bgr
 
         return render
 

@@ -53,8 +53,8 @@ def _sample(grey: Array, scale: float, quad: Array, patch: Array) -> float:
         )
         for c in range(columns):
             u = (c + 0.5) / columns
-            x = min(max((x0 + u * (x1 - x0) - 0.5) * scale, 0.0), last_x)
-            y = min(max((y0 + u * (y1 - y0) - 0.5) * scale, 0.0), last_y)
+            x = min(max((x0 + u * (x1 - x0)) * scale - 0.5, 0.0), last_x)
+            y = min(max((y0 + u * (y1 - y0)) * scale - 0.5, 0.0), last_y)
             i, j = int(y), int(x)
             upper = grey[i, j] * (j + 1 - x) + grey[i, j + 1] * (x - j)
             lower = grey[i + 1, j] * (j + 1 - x) + grey[i + 1, j + 1] * (x - j)

@@ -7,13 +7,13 @@ carried back through them to its true first frame, and they show its later, bett
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
 from streamtext import geometry
 from streamtext.detect.detection import Detection
-from streamtext.geometry import Array
+from streamtext.geometry import EVERYWHERE, Array
 from streamtext.records import Frame, Word, to_quad
 from streamtext.timing import stage
 from streamtext.track.appearance import Appearance, Place
@@ -43,7 +43,6 @@ class Tracked:
 class _Held:
     frame: Frame
     shot: int
-    still: bool  # the same picture as the frame before
     places: dict[Trail, Place] = field(default_factory=dict)
     glimpses: dict[Trail, Place] = field(default_factory=dict)  # of partly hidden words
 
@@ -70,26 +69,37 @@ class Tracker:
         return self._held[-1] if self._held else self._past[-1]
 
     @stage("track")
-    def advance(self, frame: Frame, shot: int = 0, still: bool = False) -> None:
-        """Moves on to the next frame. A new `shot` number is a cut, which ends every track."""
-        held = _Held(frame, shot, still)
+    def advance(self, frame: Frame, shot: int = 0, changes: Array = EVERYWHERE) -> None:
+        """Moves on to the next frame, on which words away from the `changes` stay as they were.
+
+        A new `shot` number is a cut, which ends every track.
+        """
+        held = _Held(frame, shot)
         if self._trails:
             before = self._now
             if shot != before.shot:
                 self._retire(self._trails)
-            elif still:
-                held.places = {t: before.places[t] for t in self._trails if t in before.places}
-                held.glimpses = dict(before.glimpses)
             else:
-                self._carry(before.frame, held)
+                moving = self._touching(changes)
+                resting = [t for t in self._trails if t not in moving]
+                held.places = {t: before.places[t] for t in resting if t in before.places}
+                held.glimpses = {t: before.glimpses[t] for t in resting if t in before.glimpses}
+                if moving:
+                    self._carry(before.frame, held, list(moving))
         for trail in self._trails:
             trail.place = held.places.get(trail)
             trail.seen = frame.time if trail.visible else trail.seen
         self._retire([t for t in self._trails if frame.time - t.seen > PATIENCE])
         self._held.append(held)
 
-    def _carry(self, source: Frame, held: _Held) -> None:
-        trails = self._trails
+    def _touching(self, boxes: Array) -> dict[Trail, None]:
+        """As a set that keeps their order."""
+        if boxes is EVERYWHERE or not len(boxes):
+            return dict.fromkeys(self._trails if len(boxes) else ())
+        quads = geometry.as_quads([trail.quad for trail in self._trails])
+        return dict.fromkeys(compress(self._trails, geometry.touching(quads, boxes)))
+
+    def _carry(self, source: Frame, held: _Held, trails: list[Trail]) -> None:
         quads = geometry.as_quads([trail.quad for trail in trails])
         moved = follow(source, held.frame, quads, [trail.look for trail in trails])
         for trail, (quad, place, covered) in zip(trails, moved, strict=True):
@@ -111,7 +121,11 @@ class Tracker:
 
     @stage("track")
     def observe(
-        self, detections: Sequence[Detection], frame: Frame | None = None, shot: int = 0
+        self,
+        detections: Sequence[Detection],
+        frame: Frame | None = None,
+        shot: int = 0,
+        searched: Array = EVERYWHERE,
     ) -> None:
         """Takes the words of the current frame, or of an earlier `frame` if they come late."""
         now = self._now
@@ -134,7 +148,7 @@ class Tracker:
         accounted = {*found.values(), *matches.excused}
         for trail in matches.grown:
             trail.fusion = Fusion()
-        for trail in self._trails:
+        for trail in self._touching(searched):
             if trail.visible and trail not in accounted:
                 trail.misses += 1
                 trail.fusion.miss()
@@ -225,8 +239,13 @@ class Tracker:
             before = self._past[-1].places if self._past else {}
             if self._given is None or before.keys() != held.places.keys():
                 self._given, before = self._shown(held), {}
-            if not before or any(before[trail] is not held.places[trail] for trail in self._given):
+            if not before:
                 self._words = [self._word(trail, held) for trail in self._given]
+            elif any(before[trail] is not held.places[trail] for trail in self._given):
+                self._words = [
+                    word if before[trail] is held.places[trail] else self._word(trail, held)
+                    for trail, word in zip(self._given, self._words, strict=True)
+                ]
             for trail in self._given:
                 trail.shown = held.frame.time
             # Tracking needs no colour, which is most of a frame's memory.

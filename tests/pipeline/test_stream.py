@@ -17,7 +17,7 @@ def with_finder(monkeypatch, before):
 
     def finder(settings):
         find = build(settings)
-        return lambda image: (before(), find(image))[1]
+        return lambda *given: (before(), find(*given))[1]
 
     monkeypatch.setattr(api, "word_finder", finder)
 

@@ -39,7 +39,7 @@ def first_word(results):
 def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them_l1(rtsp, clip, monkeypatch):
     find = api.word_finder(Settings())
     monkeypatch.setattr(
-        api, "word_finder", lambda _: lambda image: (time.sleep(0.2), find(image))[1]
+        api, "word_finder", lambda _: lambda *given: (time.sleep(0.2), find(*given))[1]
     )
     with streamtext.stream(rtsp(clip).url()) as results:
         frames = iter(results)

@@ -1,0 +1,73 @@
+"""Finds where frames differ, so that the rest of the picture need not be searched again."""
+
+import cv2
+import numpy as np
+
+from streamtext.geometry import EVERYWHERE, Array
+from streamtext.pipeline.area import Area
+from streamtext.records import Frame
+
+PIXELS = 600_000  # the resolution at which change is looked for
+FAINT_LEVELS = 7
+BLOCK = 8  # pixels a side, at that resolution
+STEP = BLOCK // 2
+BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
+MEMORY = 1.0  # seconds before the last key frame; a new word gets several looks
+WIDESPREAD = 0.2  # of the picture; beyond this the camera has probably moved
+
+
+def reduced(frame: Frame) -> Array:
+    return frame.greys[frame.greys.level_within(PIXELS)]
+
+
+def changed_blocks(before: Array, frame: Frame, levels: int, area: Area) -> Array:
+    """A mask of overlapping blocks, `STEP` apart. `before` is a `reduced` frame."""
+    changed = cv2.threshold(cv2.absdiff(before, reduced(frame)), levels, 255, cv2.THRESH_BINARY)[1]
+    if (mask := area.mask(frame.size, changed.shape)) is not None:
+        changed = cv2.min(changed, mask)
+    if cv2.hasNonZero(changed):
+        changed = cv2.blur(changed, (BLOCK, BLOCK))
+    return changed[::STEP, ::STEP] > 255 * BLOCK_SHARE
+
+
+class Changes:
+    """Remembers each block as it was when last searched, so that a slow fade adds up."""
+
+    def __init__(self, first: Frame, area: Area) -> None:
+        self._area = area
+        self._searched = reduced(first).copy()
+        self._times = np.full(self._searched[::STEP, ::STEP].shape, first.time)
+        self._key_time = first.time
+        self._widespread = True  # so comparing is pointless until the next key frame
+        self.boxes = EVERYWHERE  # around what has changed lately
+
+    def compare(self, frame: Frame) -> bool:
+        """Whether any block differs, however faintly, from when it was last searched."""
+        blocks = changed_blocks(self._searched, frame, FAINT_LEVELS, self._area)
+        self._widespread = blocks.mean() > WIDESPREAD
+        self._times[blocks] = frame.time
+        self.boxes = EVERYWHERE
+        recent = self._recent()
+        if recent.mean() <= WIDESPREAD:
+            stats = cv2.connectedComponentsWithStats(recent.view(np.uint8))[2][1:]
+            corners = np.hstack([stats[:, :2] - 1, stats[:, :2] + stats[:, 2:4]])
+            self.boxes = corners * STEP * 2 ** frame.greys.level_within(PIXELS)
+        return bool(blocks.any())
+
+    def follow(self, frame: Frame) -> None:
+        """As `compare`, for a frame that is known to have changed."""
+        if not self._widespread:
+            self.compare(frame)
+
+    def mark_searched(self, key: Frame) -> None:
+        if self._widespread:
+            self._times[:] = key.time
+        rows, columns = self._searched.shape
+        mask = cv2.resize(
+            self._recent().view(np.uint8), None, fx=STEP, fy=STEP, interpolation=cv2.INTER_NEAREST
+        )
+        cv2.copyTo(reduced(key), mask[:rows, :columns], self._searched)
+        self._key_time, self._widespread = key.time, False
+
+    def _recent(self) -> Array:
+        return self._times > self._key_time - MEMORY
