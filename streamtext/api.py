@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -125,8 +125,10 @@ def start_stream(
             image = frame.render()
         return find(image, wanted)
 
+    def submit(frame: Frame, wanted: Array) -> Future[list[Detection]]:
+        return workers.submit(work, frame, wanted)
+
     picker = KeyFramePicker(Area(settings.region, settings.exclude))
-    submit = partial(workers.submit, work)
     capture = Capture(partial(open_source, source, settings), picker, submit, settings.worker_count)
     return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
 

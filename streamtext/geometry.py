@@ -158,7 +158,7 @@ def covers(first: Array, second: Array) -> Array:
 def touching(quads: Array, boxes: Array, across: float = 0.5, above: float = 0.2) -> Array:
     """A mask of the quads whose bounds, with margins in text heights, meet any upright box."""
     reach = heights(quads)[:, None] * (-across, -above, across, above)
-    return _overlap(bounds(quads) + reach, boxes).any(axis=1)
+    return _overlap(bounds(quads) + reach, boxes).sum(axis=1) > 0
 
 
 def contains(quad: Array, point: Array) -> bool:

@@ -22,6 +22,7 @@ from streamtext.settings import Settings
 @click.option(
     "--clustering", metavar="OPTIONS", default="", help="Channels such as Y,Cr, and `published`."
 )
+@options.confidence
 @options.reading
 def inspect(image: Path, folder: Path, force: bool, clustering: str, **given: Any) -> None:
     """Draw every stage of each detector, for one picture."""

@@ -1,7 +1,5 @@
 """The `streamtext` command. Commands import their machinery when they run, to keep --help fast."""
 
-import atexit
-import gc
 import math
 import os
 import signal
@@ -12,6 +10,7 @@ from typing import Any
 
 import click
 
+from streamtext.cli import process
 from streamtext.cli.cameras import cameras
 from streamtext.cli.evaluate import evaluate
 from streamtext.cli.inspect import inspect
@@ -63,12 +62,7 @@ def main() -> None:
     interrupt = _interrupter()
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
-    # Collecting what the libraries have made would take a third of a second at the exit.
-    atexit.register(gc.freeze)
-    # OpenBLAS would start a spinning thread for each of the host's cores, for tiny products.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # The workers fill the cores already, and most of OpenCV's pictures are too small to share out.
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    process.tune()
 
 
 for command in (run, read, inspect, evaluate, train, cameras):

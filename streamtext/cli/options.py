@@ -27,6 +27,13 @@ device = click.option(
     help="Where the networks run.",
 )
 
+confidence = click.option(
+    "--min-confidence",
+    type=float,
+    metavar="P",
+    help=f"Leave out less certain words.  [default: {Settings.min_confidence}]",
+)
+
 reading = _together(
     click.option(
         "--reader",
@@ -49,12 +56,7 @@ detecting = _together(
         help=f"{', '.join(DETECTORS)} or ppocr:MODEL. clustering:Y,Cr picks channels, and "
         f"clustering:published the paper's constants.  [default: {Settings.detector}]",
     ),
-    click.option(
-        "--min-confidence",
-        type=float,
-        metavar="P",
-        help=f"Leave out less certain words.  [default: {Settings.min_confidence}]",
-    ),
+    confidence,
 )
 
 filtering = _together(

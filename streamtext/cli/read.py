@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from streamtext.cli import options
+from streamtext.cli import options, process
 from streamtext.errors import OutputError, SourceError
 from streamtext.settings import Settings
 
@@ -16,7 +16,7 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
 
     A CROP is a picture or a folder of them. Each gives a line of JSON on standard output.
     """
-    from streamtext import api
+    from streamtext import api, jit
     from streamtext.cli.jobs import expand
     from streamtext.cli.messages import complain
     from streamtext.outputs.jsonl import json_line
@@ -24,6 +24,8 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
 
     settings = Settings.of(**given)
     api.build_reader(settings)
+    with process.without_blas():
+        jit.prepare()
     paths, failures = expand(crops, PICTURE_SUFFIXES)
     for failure in failures:
         complain(failure)

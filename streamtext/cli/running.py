@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from streamtext import api
-from streamtext.cli import terminal
+from streamtext.cli import process, terminal
 from streamtext.cli.jobs import Job, plan
 from streamtext.cli.messages import complain, console, say
 from streamtext.cli.session import Session
@@ -42,8 +42,9 @@ def execute(
     targets.check(
         wanted, names, [*(job.spec for job in jobs), *sources, given["words"] or ""], force, now
     )
-    for settings in {job.settings for job in jobs}:
-        api.word_finder(settings)  # bad weights are reported before anything is created
+    with process.without_blas():
+        for settings in {job.settings for job in jobs}:
+            api.word_finder(settings)  # bad weights are reported before anything is created
     gc.freeze()  # or the collector would go through the libraries' objects again and again
 
     monitor, totals = Monitor([job.name for job in jobs if job.endless]), terminal.Totals()

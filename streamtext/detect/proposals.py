@@ -76,7 +76,7 @@ def _may_be_one(left: str, right: str, gap: float) -> bool:
     return gap < (LINK_GAP if LINKS.intersection(left[-1] + right[0]) else TOUCHING_GAP)
 
 
-def _broken_words(quads: Array, texts: list[str]) -> list[list[int]]:
+def broken_words(quads: Array, texts: list[str]) -> list[list[int]]:
     runs = []
     for line in geometry.text_lines(quads, NUMBER_GAP):
         runs.append(line[:1])
@@ -94,7 +94,7 @@ def with_mended_words(image: Array, reader: Reader, found: Candidates) -> Candid
     quads, readings, known = found
     legible = np.array([reading.confidence > LEGIBLE for reading in readings], bool)
     pieces = np.flatnonzero(legible * known[:, Evidence.FROM_MAP])
-    runs = _broken_words(quads[pieces], [readings[i].text for i in pieces])
+    runs = broken_words(quads[pieces], [readings[i].text for i in pieces])
     if not runs:
         return found
     joins, wholes, origins = read_pieces(image, reader, _unions(quads[pieces], runs))

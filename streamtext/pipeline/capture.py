@@ -21,7 +21,7 @@ Submit = Callable[[Frame, Array], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
 FRAMES_PER_WORKER = 24  # queued for a file, so that each worker has key frames to take
-QUEUE_PIXELS = 22_000_000  # for each worker; large frames queue less deep
+QUEUE_PIXELS = 17_000_000  # for each worker; large frames queue less deep
 JOIN_TIMEOUT = 1.0  # seconds
 
 
@@ -84,7 +84,8 @@ class Capture:
             captured = Captured(frame, pick, detections)
             if pick.key:
                 self.pending.append(captured)
-            depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1) * self._workers
+            depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1)
+            depth *= self._workers if self.queue.started else 1  # a file may be opened early
             self.queue.put(captured, LIVE_QUEUE if live else depth, drop=live)
 
     def stop(self) -> None:

@@ -6,6 +6,9 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
+BURST = 6  # frames of a file that are worth waking the tracker for
+PATIENCE = 0.1  # seconds after which it takes fewer; on Windows, Ctrl-C also needs a timeout
+
 
 class FrameQueue(Generic[Item]):
     def __init__(self) -> None:
@@ -13,6 +16,7 @@ class FrameQueue(Generic[Item]):
         self._changed = Condition()
         self._closed = False
         self.dropped = 0
+        self.started = False  # the consumer has asked for an item
 
     def put(self, item: Item, limit: int, drop: bool) -> None:
         """When `limit` items are waiting, drops the oldest or else waits for room."""
@@ -24,13 +28,15 @@ class FrameQueue(Generic[Item]):
                 self._items.popleft()
                 self.dropped += 1
             self._items.append(item)
-            self._changed.notify_all()
+            if drop or len(self._items) >= min(BURST, limit):
+                self._changed.notify_all()
 
     def get(self) -> Item | None:
         """None once the queue is closed and empty."""
         with self._changed:
+            self.started = True
             while not (self._items or self._closed):
-                self._changed.wait(0.25)  # on Windows, Ctrl-C cannot end a wait without a timeout
+                self._changed.wait(PATIENCE)
             self._changed.notify_all()
             return self._items.popleft() if self._items else None
 

@@ -16,7 +16,7 @@ from streamtext.track.ledger import Ledger
 from streamtext.track.tracker import Tracked, Tracker
 
 LOOK_AHEAD = 1.5  # seconds of a file that the tracker sees before it gives a frame out
-LOOK_AHEAD_PIXELS = 42_000_000  # less for large frames, to bound memory
+LOOK_AHEAD_PIXELS = 34_000_000  # less for large frames, to bound memory
 LEAST_LOOK_AHEAD = 10  # frames
 
 

@@ -20,7 +20,7 @@ from streamtext.sources.source import MOST_PIXELS, check_size
 
 OPEN_TIMEOUT = 6.0  # seconds; PyAV allows this for connecting, and again for probing
 READ_TIMEOUT = 5.0
-THREAD_PIXELS = 1_000_000
+THREAD_PIXELS = 700_000
 USUAL_RATE = Fraction(30)
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
@@ -123,7 +123,7 @@ class Container:
         # Frame threading speeds files up, and delays live streams.
         codec = self._video.codec_context
         codec.thread_type = "SLICE" if live else "AUTO"
-        # Each thread adds to the work, which one does fast enough up to 720p.
+        # Each thread adds to the work, and one is fast enough for a small picture.
         codec.thread_count = min(usable_cpus(), codec.width * codec.height // THREAD_PIXELS + 1, 8)
         deinterlacer = Deinterlacer()
         smeared = suspect = False

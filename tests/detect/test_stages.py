@@ -7,6 +7,7 @@ from streamtext.detect.classify import classify
 from streamtext.detect.components import Partitioning, find_components
 from streamtext.detect.group import Groups, Rules, group
 from streamtext.detect.partition import channel_cuts, conditional_clusters
+from streamtext.detect.proposals import broken_words
 from streamtext.detect.strips import cut_strips
 from streamtext.evaluate.labels import Label
 from streamtext.nets.layouts import Plane
@@ -101,3 +102,33 @@ def test_decoding_the_map_s_own_targets_gives_back_the_quad(angle):
     planes = targets([Label(quad, "word")])[: len(Plane)]
     planes[Plane.SCORE] = (planes[Plane.SCORE] - 0.5) * 8
     assert text_map.decode(planes)[0] == pytest.approx(quad[None], abs=1)
+
+
+def test_a_word_is_found_whichever_band_of_a_large_picture_it_lies_across(runtime):
+    heights = range(340, 430, 8)
+    words = [("Harbour", 100 + 150 * i, y) for i, y in enumerate(heights)]
+    quads, _ = text_map.find_words(runtime("map"), picture(*words, size=(1920, 1080), height=28))
+    centres = sorted(quads.mean(axis=1).tolist())
+    assert np.array(centres) == pytest.approx(np.array([word[1:] for word in words]), abs=4)
+
+
+def test_a_steep_word_is_found_whole_when_only_its_end_is_wanted(runtime):
+    image = np.rot90(picture("Information", size=(720, 1280), height=70)).copy()
+    wanted = np.array([[620, 180, 660, 200]])
+    quads, _ = text_map.find_words(runtime("map"), image, wanted)
+    assert geometry.widths(quads).max() == pytest.approx(370, abs=30)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "gap", "joined"),
+    [
+        ("85-", "BQN", 0.3, True),
+        ("UNEDUCAT", "ED", 0.05, True),
+        ("20", "18", 0.8, True),
+        ("gate", "nine", 0.3, False),
+        ("end.", "Next", 0.6, False),
+    ],
+)
+def test_what_may_be_one_word_is_read_again_as_one(left, right, gap, joined):
+    quads = geometry.corners(np.array([[0, 0, 80, 20], [80 + 20 * gap, 0, 170, 20]]))
+    assert broken_words(quads, [left, right]) == [[0, 1]] * joined

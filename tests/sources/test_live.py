@@ -129,16 +129,19 @@ def test_cameras_fail_and_recover_separately_l4(rtsp, clip, tmp_path):
         count = len(frames(name))
         wait_until(lambda: len(frames(name)) > count + 8)
 
+    def lasting_descriptors(pid):
+        return min(time.sleep(0.05) or len(os.listdir(f"/proc/{pid}/fd")) for _ in range(6))
+
     with spawn("run", tmp_path / "cameras.toml", "-o", tmp_path / "{name}.jsonl") as run:
         descriptors = []
         for _ in range(2):
             goes_on("flaky")
-            descriptors.append(len(os.listdir(f"/proc/{run.pid}/fd")))
+            descriptors.append(lasting_descriptors(run.pid))
             flaky.stop()
             goes_on("steady")
             flaky.start()
         goes_on("flaky")
-        descriptors.append(len(os.listdir(f"/proc/{run.pid}/fd")))
+        descriptors.append(lasting_descriptors(run.pid))
         run.terminate()
         assert "absent: " in run.communicate()[1]
     assert descriptors[-1] <= descriptors[0]

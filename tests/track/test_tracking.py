@@ -5,6 +5,7 @@ import pytest
 import streamtext
 from streamtext import geometry
 from streamtext.detect.detection import Detection
+from streamtext.geometry import EVERYWHERE, NOWHERE
 from streamtext.sources.pictures import picture_frame
 from streamtext.track.fusion import Fusion
 from streamtext.track.tracker import Tracker
@@ -153,3 +154,15 @@ def test_views_one_letter_shorter_correct_a_track_unless_they_only_split_it(rest
     later += [Detection(geometry.box(80, 83, 98, 109), reading(text), 0.9) for text in rest]
     given = follow([picture("15550142")] * 4, {0: [first], 1: later, 2: later, 3: later}, keep=4)
     assert [(word.track, word.text) for word in given[-1]] == [(1, final)]
+
+
+def test_a_word_found_after_a_glimpse_keeps_that_view_on_still_frames():
+    covered = cv2.rectangle(picture("Harbour"), (170, 0), (260, 192), (70, 60, 50), -1)
+    found = [Detection(geometry.box(98, 83, 222, 109), reading("Harbour"), 0.9)]
+    tracker = Tracker(0.5)
+    for i, image in enumerate([picture("Harbour"), covered, covered, covered]):
+        tracker.advance(picture_frame(image, i, 0.04), changes=EVERYWHERE if i < 2 else NOWHERE)
+        if i < 2:
+            tracker.observe(found)
+    assert not any(held.glimpses for held in tracker._held)
+    assert [len(tracked.words) for tracked in tracker.release(0)] == [1] * 4

@@ -1,0 +1,41 @@
+"""Settings of the whole process, which the command may choose and the library may not."""
+
+import atexit
+import ctypes
+import gc
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from streamtext.settings import usable_cpus
+
+M_ARENA_MAX = -8  # glibc's malloc.h
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # or it spins a thread for each of the host's cores
+    "OPENCV_FOR_THREADS_NUM": "1",  # the workers fill the cores already
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # they cost memory, and no array here lives long
+}
+
+
+def tune() -> None:
+    """Before the libraries load."""
+    for name, value in ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    # Collecting what the libraries have made would take a third of a second at the exit.
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":  # each thread's own arena would keep its freed frames
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, usable_cpus())
+
+
+@contextmanager
+def without_blas() -> Iterator[None]:
+    """As it loads, numba imports scipy's BLAS if it can, for 0.15 s. No kernel here uses it."""
+    name = "scipy.linalg.cython_blas"
+    hidden = sys.modules.setdefault(name, None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules[name]

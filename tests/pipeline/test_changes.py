@@ -1,0 +1,59 @@
+import cv2
+import numpy as np
+
+from streamtext import api, geometry
+from streamtext.pipeline.area import Area
+from streamtext.pipeline.key_frames import KeyFramePicker
+from streamtext.settings import Settings
+from streamtext.sources.pictures import picture_frame
+from tests.support import picture, spans
+
+SIZE = (640, 480)
+TOP, BOTTOM = geometry.corners(np.array([[260, 45, 380, 75], [260, 405, 380, 435]]))
+
+
+def busy(image, i):
+    """With a dot that never rests, in a corner."""
+    return cv2.circle(image, (30 + 6 * (i % 5), 240), 5, (0, 0, 0), -1)
+
+
+def searched(images):
+    picker = KeyFramePicker(Area())
+    picks = [picker.pick(picture_frame(image, i, 0.1)) for i, image in enumerate(images)]
+    return [geometry.touching(np.stack([TOP, BOTTOM]), p.changes).tolist() for p in picks if p.key]
+
+
+def test_only_what_has_changed_lately_is_searched_again():
+    words = [("Harbour", 320, 60), ("Station", 320, 420)]
+    keys = searched(busy(picture(*words[: 1 + (i >= 30)], size=SIZE), i) for i in range(60))
+    assert [keys[k] for k in (0, 8, 10, -1)] == [[1, 1], [0, 0], [0, 1], [0, 0]]
+
+
+def test_a_moving_camera_has_all_of_the_picture_searched():
+    scene = cv2.resize(np.random.default_rng(0).integers(0, 255, (9, 40, 3), np.uint8), (1200, 200))
+    images = [picture(size=SIZE) for _ in range(40)]
+    for i, image in enumerate(images):
+        image[140:340] = scene[:, 8 * i : 8 * i + 640]
+    assert np.all(searched(images))
+
+
+def test_words_at_rest_last_while_others_come_and_go():
+    def frame(i):
+        words = [("Harbour", 320, 60), *[("OK", 320, 420)] * (70 <= i < 80)]
+        return busy(picture(*words, size=SIZE), i)
+
+    assert spans(map(frame, range(120))) == [("Harbour", 0, 119), ("OK", 70, 79)]
+
+
+def test_a_word_that_fades_in_slowly_is_found():
+    inks = [(235 - max(i - 60, 0) // 2,) * 3 for i in range(200)]
+    frames = (busy(picture(("Harbour", 320, 60), size=SIZE, ink=c), i) for i, c in enumerate(inks))
+    assert [(text, last) for text, _, last in spans(frames)] == [("Harbour", 199)]
+
+
+def test_wanted_boxes_are_in_the_whole_picture_when_a_region_is_set():
+    image = picture(("Harbour", 320, 200), ("Station", 320, 420), size=SIZE)
+    find = api.word_finder(Settings.of(region=(100, 150, 500, 330)))
+    assert [found.reading.text for found in find(image, np.array([[300, 410, 310, 420]]))] == [
+        "Station"
+    ]
