@@ -13,6 +13,7 @@ Array = np.ndarray
 
 EVERYWHERE: Array = np.array([[-np.inf, -np.inf, np.inf, np.inf]])  # as upright boxes
 NOWHERE = EVERYWHERE[:0]
+GRID = 64  # steps in a pixel
 
 
 def as_quads(quads: ArrayLike) -> Array:
@@ -139,6 +140,8 @@ def _overlap(first: Array, second: Array) -> Array:
 def intersections(first: Array, second: Array) -> Array:
     """The area that each of `first` (n, 4, 2) shares with each of `second` (m, 4, 2): (n, m)."""
     shared = np.zeros((len(first), len(second)), np.float32)
+    # OpenCV finds no overlap between corners that differ only by rounding.
+    first, second = (np.round(quads * GRID) / GRID for quads in (first, second))
     for i, j in zip(*np.nonzero(_overlap(bounds(first), bounds(second))), strict=True):
         shared[i, j] = cv2.intersectConvexConvex(first[i], second[j])[0]
     return shared.clip(0, np.minimum(areas(first)[:, None], areas(second)[None]))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
-from functools import cached_property
 
 from streamtext.geometry import Array
 from streamtext.pyramid import Pyramid
@@ -86,10 +85,10 @@ class FrameResult:
     words: tuple[Word, ...]  # in reading order
     ended: tuple[Track, ...]  # the tracks that are now over
     clock: datetime | None  # when a live frame arrived, in UTC
-    last: bool  # a source with an end gives no frame after this one
+    last: bool  # no frame follows; never set for a live source
     _render: Callable[[], Array] = field(repr=False, compare=False)
 
-    @cached_property
+    @property
     def image(self) -> Array:
         """The frame in BGR. Colour is converted the first time that this is asked for."""
         return self._render()

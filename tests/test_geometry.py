@@ -29,3 +29,11 @@ def test_lines_follow_the_direction_of_their_text(angle):
     )
     turn = np.array([[np.cos(angle), -np.sin(angle), 0], [np.sin(angle), np.cos(angle), 0]])
     assert sorted(geometry.text_lines(geometry.transform(words, turn), gap=2)) == [[1], [2, 0], [3]]
+
+
+def test_quads_that_differ_only_by_rounding_overlap_fully():
+    rng = np.random.default_rng(0)
+    for _ in range(1000):
+        quad = geometry.box(0, 0, 90, 22) + rng.uniform(0, 1000, 2) + rng.normal(0, 0.3, (4, 2))
+        pair = (geometry.as_quads(quad + rng.normal(0, 2e-5, (4, 2))) for _ in range(2))
+        assert geometry.ious(*pair) > 0.99

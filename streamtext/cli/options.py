@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from streamtext.settings import DETECTORS, DEVICES, READERS, Settings
+from streamtext.settings import DETECTORS, DEVICES, MOST_DEFAULT_WORKERS, READERS, Settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -44,7 +44,10 @@ reading = _together(
     click.option("--words", metavar="FILE", help="Words to expect; others are still read."),
     device,
     click.option(
-        "--workers", type=int, metavar="N", help="Detection threads.  [default: one a CPU, up to 4]"
+        "--workers",
+        type=int,
+        metavar="N",
+        help=f"Detection threads.  [default: one a CPU, up to {MOST_DEFAULT_WORKERS}]",
     ),
     click.option("--models", metavar="DIR", help="Use the weights in this folder."),
 )

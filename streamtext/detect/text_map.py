@@ -22,7 +22,7 @@ USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for thei
 MOST_ENLARGEMENT = 1.5
 MOST_PIXELS = 3840 * 2160  # larger pictures are reduced to this
 SAME_WORD_IOU = 0.6
-NEIGHBOURHOOD = 3.0  # text heights; words this near may be pieces or rivals of a wanted one
+NEIGHBOURHOOD = 1.0  # text heights; words this near may be pieces of one
 
 
 def scales(width: int, height: int) -> list[float]:
@@ -42,7 +42,7 @@ def pyramid(
     size = np.array(image.shape[1::-1])
     for level, scale in enumerate(scales(*size)):
         scaled = np.maximum((size * scale).round().astype(int), 1)
-        if level and min(image.shape[:2]) > 1:  # halving is fast, and averages what the rest skips
+        if level:  # halving is fast, and averages what the rest skips
             image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_LINEAR)
             image = cv2.resize(image, tuple(scaled), interpolation=cv2.INTER_LINEAR)
         elif scale != 1:
@@ -53,16 +53,21 @@ def pyramid(
 
 @stage("text map")
 def find_words(network: Network, image: Array, wanted: Array = EVERYWHERE) -> tuple[Array, Array]:
-    """Quads (n, 4, 2) and scores of the words in and beside the `wanted` boxes.
+    """Quads (n, 4, 2) and scores of the words on the lines that meet the `wanted` boxes.
 
     Each reads within 90 degrees of left to right.
     """
     quads, scores = _at_all_scales(network, image, wanted)
+    if np.isinf(wanted).any():
+        return quads, scores
     rise = np.abs(geometry.along(quads)[:, 1]) > geometry.heights(quads)
-    if np.isfinite(wanted).all() and geometry.touching(quads[rise], wanted).any():
-        quads, scores = _at_all_scales(network, image, EVERYWHERE)  # it may run out of its band
+    if geometry.touching(quads[rise], wanted).any():  # it may run out of its band
+        quads, scores = _at_all_scales(network, image, EVERYWHERE)
     near = geometry.touching(quads, wanted, across=NEIGHBOURHOOD)
-    return quads[near], scores[near]
+    kept = [
+        i for line in geometry.text_lines(quads, NEIGHBOURHOOD) if near[line].any() for i in line
+    ]
+    return quads[kept], scores[kept]
 
 
 def _at_all_scales(network: Network, image: Array, wanted: Array) -> tuple[Array, Array]:

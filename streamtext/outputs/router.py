@@ -50,6 +50,7 @@ class Router:
         self.viewers = [_Open(viewer, "standard output") for viewer in viewers]
         self._force, self.began = force, began
         self._open: dict[str, _Open] = {}
+        self._closed: set[str] = set()
         self._lock = Lock()
 
     def acquire(self, target: Target, name: str, day: datetime, settings: Settings) -> _Open:
@@ -57,11 +58,10 @@ class Router:
         with self._lock, _reported(target.shown(place)):
             if place not in self._open:
                 if target.is_file:
-                    if (
-                        place != target.place(name, self.began)
-                        and os.path.exists(place)
-                        and not self._force
-                    ):
+                    checked = self._force or place == target.place(name, self.began)
+                    if place in self._closed:
+                        raise OutputError(f"{place}: this run has already finished writing it")
+                    if os.path.exists(place) and not checked:
                         raise OutputError(f"{place}: it exists; --force overwrites it")
                     Path(place).parent.mkdir(parents=True, exist_ok=True)
                 self._open[place] = _Open(target.kind.open(place, settings), target.shown(place))
@@ -74,6 +74,7 @@ class Router:
             entry.users -= 1
             if entry.users or not done:
                 return
+            self._closed.update(place for place, other in self._open.items() if other is entry)
             self._open = {place: other for place, other in self._open.items() if other is not entry}
         with entry.use() as output:
             output.close()
@@ -90,7 +91,8 @@ class Route:
 
     def __init__(self, router: Router, source: SourceInfo, name: str, settings: Settings) -> None:
         self._router, self._source, self._name, self._settings = router, source, name, settings
-        self._day = router.began
+        now = datetime.now()
+        self._day = now if now.date() > router.began.date() else router.began
         self._entries: dict[Target, _Open] = {}
 
     def begin(self) -> None:

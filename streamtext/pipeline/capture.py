@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from streamtext.detect.detection import Detection
 from streamtext.geometry import Array
@@ -25,8 +25,7 @@ QUEUE_PIXELS = 17_000_000  # for each worker; large frames queue less deep
 JOIN_TIMEOUT = 1.0  # seconds
 
 
-@dataclass(frozen=True)
-class Captured:
+class Captured(NamedTuple):
     frame: Frame
     pick: Pick
     detections: Future[list[Detection]] | None  # for a key frame
@@ -41,7 +40,7 @@ class Capture:
         workers: int,
     ) -> None:
         self.queue: FrameQueue[Captured] = FrameQueue()
-        self.pending: deque[Captured] = deque()  # key frames that the tracker has not taken
+        self._keys: deque[Captured] = deque()  # those whose words the tracker has not taken
         self.error: BaseException | None = None
         self.stopped = threading.Event()
         self._opened = threading.Event()
@@ -58,6 +57,17 @@ class Capture:
         if self._info is None and self.error and not self.stopped.is_set():
             raise self.error
         return self._info
+
+    @property
+    def oldest_key(self) -> Captured | None:
+        return next(iter(self._keys.copy()), None)
+
+    def take_key(self) -> Captured | None:
+        """The oldest key frame, or None if another thread has closed the stream."""
+        try:
+            return self._keys.popleft()
+        except IndexError:
+            return None
 
     def _run(self) -> None:
         try:
@@ -79,11 +89,11 @@ class Capture:
             if self.stopped.is_set():
                 return
             # One key frame at a time keeps a live stream's words fresh and the cameras equal.
-            pick = self._picker.pick(frame, last, free=not (live and self.pending))
+            pick = self._picker.pick(frame, last, free=not (live and self._keys))
             detections = self._submit(frame, pick.changes) if pick.key else None
             captured = Captured(frame, pick, detections)
             if pick.key:
-                self.pending.append(captured)
+                self._keys.append(captured)
             depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1)
             depth *= self._workers if self.queue.started else 1  # a file may be opened early
             self.queue.put(captured, LIVE_QUEUE if live else depth, drop=live)
@@ -98,9 +108,9 @@ class Capture:
         if self._thread is not threading.current_thread():
             local = self._info is not None and os.path.isfile(self._info.path or "")
             self._thread.join(None if local else JOIN_TIMEOUT)
-        while self.pending:
-            if future := self.pending.pop().detections:
-                future.cancel()
+        while key := self.take_key():
+            if key.detections:
+                key.detections.cancel()
 
 
 def _mark_last(frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:

@@ -6,23 +6,25 @@ import numpy as np
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.pipeline.area import Area
 from streamtext.records import Frame
+from streamtext.track.tracker import PATIENCE
 
 PIXELS = 600_000  # the resolution at which change is looked for
 FAINT_LEVELS = 7
 BLOCK = 8  # pixels a side, at that resolution
 STEP = BLOCK // 2
 BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
-MEMORY = 1.0  # seconds before the last key frame; a new word gets several looks
+MEMORY = PATIENCE + 0.15  # seconds; a change is searched until the old words have been let go
+REFRESH = 5.0  # seconds between whole searches, for changes too small or only in colour
 WIDESPREAD = 0.2  # of the picture; beyond this the camera has probably moved
 
 
-def reduced(frame: Frame) -> Array:
+def compared(frame: Frame) -> Array:
     return frame.greys[frame.greys.level_within(PIXELS)]
 
 
 def changed_blocks(before: Array, frame: Frame, levels: int, area: Area) -> Array:
-    """A mask of overlapping blocks, `STEP` apart. `before` is a `reduced` frame."""
-    changed = cv2.threshold(cv2.absdiff(before, reduced(frame)), levels, 255, cv2.THRESH_BINARY)[1]
+    """A mask of overlapping blocks, `STEP` apart. `before` is a frame as `compared` gives it."""
+    changed = cv2.threshold(cv2.absdiff(before, compared(frame)), levels, 255, cv2.THRESH_BINARY)[1]
     if (mask := area.mask(frame.size, changed.shape)) is not None:
         changed = cv2.min(changed, mask)
     if cv2.hasNonZero(changed):
@@ -35,14 +37,16 @@ class Changes:
 
     def __init__(self, first: Frame, area: Area) -> None:
         self._area = area
-        self._searched = reduced(first).copy()
+        self._searched = compared(first).copy()
         self._times = np.full(self._searched[::STEP, ::STEP].shape, first.time)
-        self._key_time = first.time
+        self._key_time = self._refreshed = first.time
         self._widespread = True  # so comparing is pointless until the next key frame
         self.boxes = EVERYWHERE  # around what has changed lately
 
-    def compare(self, frame: Frame) -> bool:
-        """Whether any block differs, however faintly, from when it was last searched."""
+    def update(self, frame: Frame) -> bool:
+        """Notes the blocks that differ, however faintly, and says whether there are any."""
+        if self._widespread:
+            return True
         blocks = changed_blocks(self._searched, frame, FAINT_LEVELS, self._area)
         self._widespread = blocks.mean() > WIDESPREAD
         self._times[blocks] = frame.time
@@ -54,20 +58,20 @@ class Changes:
             self.boxes = corners * STEP * 2 ** frame.greys.level_within(PIXELS)
         return bool(blocks.any())
 
-    def follow(self, frame: Frame) -> None:
-        """As `compare`, for a frame that is known to have changed."""
-        if not self._widespread:
-            self.compare(frame)
-
-    def mark_searched(self, key: Frame) -> None:
+    def search(self, key: Frame) -> Array:
+        """The boxes to search on a key frame, which later frames are then compared with."""
         if self._widespread:
             self._times[:] = key.time
         rows, columns = self._searched.shape
         mask = cv2.resize(
             self._recent().view(np.uint8), None, fx=STEP, fy=STEP, interpolation=cv2.INTER_NEAREST
         )
-        cv2.copyTo(reduced(key), mask[:rows, :columns], self._searched)
+        cv2.copyTo(compared(key), mask[:rows, :columns], self._searched)
         self._key_time, self._widespread = key.time, False
+        if self.boxes is not EVERYWHERE and key.time - self._refreshed < REFRESH:
+            return self.boxes
+        self._refreshed = key.time
+        return EVERYWHERE
 
     def _recent(self) -> Array:
         return self._times > self._key_time - MEMORY

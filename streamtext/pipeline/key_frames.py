@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import cv2
 
-from streamtext.geometry import Array
+from streamtext.geometry import NOWHERE, Array
 from streamtext.pipeline.area import Area
-from streamtext.pipeline.changes import Changes, changed_blocks, reduced
+from streamtext.pipeline.changes import MEMORY, Changes, changed_blocks, compared
 from streamtext.records import Frame
 from streamtext.timing import stage
 
@@ -14,7 +14,7 @@ CHANGE_LEVELS = 18
 SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
 FAINT_GAP = 3.0  # and this far while it changes only faintly
 LIVE_GAP = 0.14  # a live stream cannot look ahead, so it looks more often
-SETTLE_GAP = 1.35  # one more look after a change, once the tracker has let the old words go
+SETTLE_GAP = MEMORY  # one more look after the last change
 CUT_CORRELATION = 0.55
 CUT_LEVELS = 12
 CUT_SURGE = 2.0  # a cut differs this many times more than the frames before it did
@@ -24,8 +24,7 @@ CUT_GAP = 0.1  # seconds; a strobe does not make every frame a key frame
 class Pick(NamedTuple):
     key: bool
     shot: int  # goes up at each cut
-    still: bool  # nothing has changed since the last key frame
-    changes: Array  # boxes (n, 4) around all that has changed lately
+    changes: Array  # boxes (n, 4): words are followed there and, on a key frame, searched for
 
 
 class KeyFramePicker:
@@ -56,14 +55,12 @@ class KeyFramePicker:
                 self._key = None
         changes = self._changes = self._changes or Changes(frame, self._area)
         if self._changed:
-            changes.follow(frame)
-        due = self._key is None or self._is_due(self._key, changes, frame, last)
-        pick = Pick(due and free, self._shot, not self._changed, changes.boxes)
-        if pick.key:
-            changes.mark_searched(frame)
-            self._key, self._checked = frame, frame.time
-            self._settled, self._changed = not self._changed, False
-        return pick
+            changes.update(frame)
+        if not (free and (self._key is None or self._is_due(self._key, changes, frame, last))):
+            return Pick(False, self._shot, changes.boxes if self._changed else NOWHERE)
+        self._key, self._checked = frame, frame.time
+        self._settled, self._changed = not self._changed, False
+        return Pick(True, self._shot, changes.search(frame))
 
     def _is_due(self, key: Frame, changes: Changes, frame: Frame, last: bool) -> bool:
         def waited(since: float, gap: float) -> bool:
@@ -76,12 +73,12 @@ class KeyFramePicker:
         if not waited(self._checked, FAINT_GAP):
             return False
         self._checked = frame.time
-        return changes.compare(frame)
+        return changes.update(frame)
 
     def _differs(self, key: Frame, frame: Frame) -> bool:
         if cv2.norm(key.greys[0], frame.greys[0], cv2.NORM_INF) <= CHANGE_LEVELS:
             return False
-        return bool(changed_blocks(reduced(key), frame, CHANGE_LEVELS, self._area).any())
+        return bool(changed_blocks(compared(key), frame, CHANGE_LEVELS, self._area).any())
 
     def _is_cut(self, previous: Frame, frame: Frame) -> bool:
         before, after = previous.greys[-1], frame.greys[-1]

@@ -3,12 +3,13 @@
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from types import TracebackType
 from typing import Self
 
 from streamtext.errors import SourceError
-from streamtext.geometry import NOWHERE
-from streamtext.pipeline.capture import Capture, Captured
+from streamtext.geometry import EVERYWHERE
+from streamtext.pipeline.capture import Capture
 from streamtext.pipeline.layout import Layout
 from streamtext.records import Frame, FrameResult, SourceInfo, Track
 from streamtext.settings import Settings
@@ -93,10 +94,11 @@ class Stream:
         """Waits for each key frame's words, so that timing cannot change the result."""
         tracker = Tracker(self._settings.min_confidence)
         while captured := self._capture.queue.get():
-            _advance(tracker, captured)
-            if captured.detections and self._take_pending():
-                tracker.observe(captured.detections.result(), searched=captured.pick.changes)
-            for tracked in tracker.release(keep=_look_ahead(info, captured.frame)):
+            frame, pick, detections = captured
+            tracker.advance(frame, pick.shot, pick.changes)
+            if detections and self._capture.take_key():
+                tracker.observe(detections.result(), searched=pick.changes)
+            for tracked in tracker.release(keep=_look_ahead(info, frame)):
                 yield tracked, False
         rest = list(tracker.release(keep=0))
         yield from ((tracked, tracked is rest[-1]) for tracked in rest)
@@ -104,21 +106,20 @@ class Stream:
     def _follow_live(self) -> Iterator[tuple[Tracked, bool]]:
         """Never waits: a key frame's words join in when they are ready."""
         tracker = Tracker(self._settings.min_confidence)
-        pending = self._capture.pending
+        expected = 0
         while captured := self._capture.queue.get():
-            _advance(tracker, captured)
-            key = next(iter(pending.copy()), None)
-            words = key.detections if key and key.frame.index <= captured.frame.index else None
-            if key and words and words.done() and self._take_pending():
-                tracker.observe(words.result(), key.frame, key.pick.shot, key.pick.changes)
+            frame, pick, _ = captured
+            # Anything may have changed on a frame that was dropped.
+            tracker.advance(
+                frame, pick.shot, pick.changes if frame.index == expected else EVERYWHERE
+            )
+            expected = frame.index + 1
+            key = self._capture.oldest_key
+            words = key.detections if key and key.frame.index <= frame.index else None
+            if key and words and words.done() and self._capture.take_key():
+                tracker.observe_late(words.result(), key.frame, key.pick.shot, key.pick.changes)
             for tracked in tracker.release(keep=0, awaited=key.frame.index if key else None):
                 yield tracked, False
-
-    def _take_pending(self) -> Captured | None:
-        try:
-            return self._capture.pending.popleft()
-        except IndexError:  # another thread has closed the stream
-            return None
 
     def _result(self, info: SourceInfo, tracked: Tracked, last: bool) -> FrameResult:
         frame = tracked.frame
@@ -126,12 +127,7 @@ class Stream:
         ended = self._ledger.enter(frame, words, tracked.open_ids)
         ended += self.unfinished() if last else ()
         place = (info.name, frame.index, frame.time, frame.duration, *frame.size)
-        return FrameResult(*place, words, ended, frame.clock, last, frame.render)
-
-
-def _advance(tracker: Tracker, captured: Captured) -> None:
-    pick = captured.pick
-    tracker.advance(captured.frame, pick.shot, NOWHERE if pick.still else pick.changes)
+        return FrameResult(*place, words, ended, frame.clock, last, cache(frame.render))
 
 
 def _look_ahead(info: SourceInfo, frame: Frame) -> int:

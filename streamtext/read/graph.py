@@ -10,7 +10,7 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.geometry import Array
-from streamtext.nets.layouts import BELL_CHARACTERS
+from streamtext.nets.layouts import BELL_CHARACTERS, sigmoid
 from streamtext.read import lines
 from streamtext.read.characters import CharacterDetectors, Letters
 from streamtext.read.constraint import Constraint
@@ -100,5 +100,5 @@ class GraphReader:
         total = sum(weights.values())
         shares = Paths({letters: weight / total for letters, weight in weights.items()})
         reading = Reading.of(shares, self._language.options(texts), span)
-        belief = 1 / (1 + math.exp(HALF_SURE - graph.letters.logit[best].mean()))
+        belief = float(sigmoid(graph.letters.logit[best].mean() - HALF_SURE))
         return replace(reading, confidence=reading.confidence * belief)

@@ -16,12 +16,11 @@ from streamtext.ffmpeg import ANY_TAGS, fraction
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 from streamtext.sources.display import Deinterlacer, Display
-from streamtext.sources.source import MOST_PIXELS, check_size
+from streamtext.sources.source import MOST_PIXELS, USUAL_RATE, check_size
 
 OPEN_TIMEOUT = 6.0  # seconds; PyAV allows this for connecting, and again for probing
 READ_TIMEOUT = 5.0
 THREAD_PIXELS = 700_000
-USUAL_RATE = Fraction(30)
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
 
@@ -86,7 +85,7 @@ class Container:
         except SourceError:
             self.close()
             raise
-        rates = (self._video.average_rate, self._video.guessed_rate, USUAL_RATE)
+        rates = (self._video.average_rate, self._video.guessed_rate, Fraction(USUAL_RATE))
         self.rate = next(rate for rate in map(fraction, rates) if 0 < rate <= 480)
         self.format = self._input.format.name
         self.start = (self._input.start_time or 0) / av.time_base

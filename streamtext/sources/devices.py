@@ -11,9 +11,9 @@ import av
 from streamtext.errors import SourceError
 from streamtext.settings import Settings
 from streamtext.sources.container import Address, Container, OpenError
+from streamtext.sources.source import USUAL_RATE
 
 USUAL_SIZE = (1280, 720)
-USUAL_RATE = 30.0
 SCREEN_RATE = 15.0
 # FFmpeg's camera input for a platform, and the option that asks it for a compressed mode.
 DRIVERS = {

@@ -17,6 +17,7 @@ from streamtext.sources.source import Source, make_frame
 RETRY_DELAYS = (0.25, 0.5, 1.0, 2.0)  # seconds; the last one repeats
 LONGEST_STEP = 5.0  # seconds between timestamps, past which the sender's clock has jumped
 UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up their times
+STALL = 1.0  # seconds, after which the pace starts anew
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +40,14 @@ def keep_trying(
 class Pacer:
     """Releases frames at the pace of their timestamps, where they arrive faster."""
 
-    def __init__(self, stop: Event) -> None:
-        self._stop = stop
+    def __init__(self, stop: Event, longest_wait: float = math.inf) -> None:
+        """A longer wait is taken for a jump in the timestamps."""
+        self._stop, self._longest_wait = stop, longest_wait
         self._origin: float | None = None
 
     def wait_for(self, position: float) -> None:
         now = time.monotonic()
-        if self._origin is None or abs(self._origin + position - now) > 1:  # after a stall
+        if self._origin is None or not -STALL < self._origin + position - now < self._longest_wait:
             self._origin = now - position
         self._stop.wait(self._origin + position - now)
 
@@ -66,7 +68,7 @@ class LiveSource:
         name, start, end = self.info.name, self._settings.start, self._settings.end
         index, position, arrived, lost = 0, 0.0, None, False
         while self._container:
-            pacer, stamp, cause = Pacer(self._stop), None, f"{name}: the stream ended"
+            pacer, stamp, cause = Pacer(self._stop, STALL), None, f"{name}: the stream ended"
             try:
                 for picture in self._container.pictures(live=True, stop=self._stop):
                     stamped = self._container.format not in UNSTAMPED
@@ -107,10 +109,9 @@ class RealTime:
         self.info = SourceInfo(recording.info.name, live=True, rate=recording.info.rate)
 
     def frames(self) -> Iterator[Frame]:
-        origin = None
+        pacer = Pacer(self._stop)
         for frame in self._recording.frames():
-            origin = origin or time.monotonic() - frame.time
-            self._stop.wait(origin + frame.time - time.monotonic())
+            pacer.wait_for(frame.time)
             yield replace(frame, clock=datetime.now(UTC))
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Still pictures, from files or from memory, and sequences of them."""
+"""Still pictures, from files or from memory."""
 
 import os
 import struct
@@ -143,7 +143,7 @@ def load_picture(picture: Picture) -> Array:
 
 def picture_frame(bgr: Array, index: int = 0, duration: float = 0.0) -> Frame:
     grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
-    return make_frame(index, index * duration, duration, grey, lambda: bgr)
+    return make_frame(index, index * duration, duration, grey, bgr.copy)
 
 
 class PictureFile:

@@ -9,8 +9,8 @@ from streamtext.errors import SourceError
 from streamtext.records import Frame, SourceInfo
 from streamtext.settings import Settings
 from streamtext.sources.pictures import Picture, load_picture, picture_frame
+from streamtext.sources.source import USUAL_RATE
 
-DEFAULT_RATE = 30.0
 ROUNDING = 1e-6  # seconds
 
 
@@ -21,7 +21,7 @@ class SequenceSource:
         except TypeError:
             kinds = "a path, a camera number, a URL or an iterable of pictures"
             raise SourceError(f"a source is {kinds}, not {type(pictures).__name__}") from None
-        self._settings, self._rate = settings, settings.rate or DEFAULT_RATE
+        self._settings, self._rate = settings, settings.rate or USUAL_RATE
         rate = Fraction(self._rate).limit_denominator(1001)
         self.info = SourceInfo("frames", start=settings.start, rate=rate)
 

@@ -9,6 +9,7 @@ from streamtext.geometry import Array
 from streamtext.pyramid import Pyramid
 from streamtext.records import Frame, SourceInfo
 
+USUAL_RATE = 30  # frames a second, where none is stated
 MOST_PIXELS = 8192 * 8192
 LONGEST_SIDE = 32_000  # OpenCV's warps take coordinates as 16-bit integers
 

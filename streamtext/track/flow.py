@@ -48,13 +48,16 @@ def _find(
 
 
 def follow(
-    source: Frame, target: Frame, quads: Array, looks: Sequence[Appearance]
+    source: Frame, target: Frame, quads: Array, looks: Sequence[Appearance], resting: int
 ) -> Iterator[tuple[Array, Place | None, bool]]:
-    """As `carry`, but hidden words move too: each one's quad, place, and whether part shows."""
+    """As `carry`, but hidden words move too: each one's quad, place, and whether part shows.
+
+    They move as most words do, of which `resting` others have not moved.
+    """
     shifts = _shifts(source, target, quads)
     places = _find(target, quads, looks, shifts)
     moves = [p.quad.mean(axis=0) - q.mean(axis=0) for p, q in zip(places, quads, strict=True) if p]
-    drift = _middle(np.array(moves or [(0, 0)], np.float32))
+    drift = _middle(np.array(moves + [(0, 0)] * resting or [(0, 0)], np.float32))
     for quad, look, own, place in zip(quads, looks, shifts, places, strict=True):
         if place:
             yield place.quad, place, False

@@ -29,7 +29,7 @@ LATE_FRAMES = 30  # kept for a live stream, to carry late detections through
 CLEAR_OF_EDGE = 1.0  # text heights; nearer than this, more letters may lie beyond
 NO_COLOUR = np.empty((0, 0, 3), np.uint8)
 CLEARLY_BETTER = 0.1  # of misfit
-RIVAL_COVER = 0.5
+OVERLAP = 0.5  # words that share this much of the smaller are not both shown
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Tracker:
 
     def _carry(self, source: Frame, held: _Held, trails: list[Trail]) -> None:
         quads = geometry.as_quads([trail.quad for trail in trails])
-        moved = follow(source, held.frame, quads, [trail.look for trail in trails])
+        moved = follow(source, held.frame, quads, [t.look for t in trails], len(held.places))
         for trail, (quad, place, covered) in zip(trails, moved, strict=True):
             trail.quad, trail.covered = quad, covered
             if place:
@@ -120,29 +120,33 @@ class Tracker:
             self._held[k].places[trail] = glimpse
 
     @stage("track")
-    def observe(
-        self,
-        detections: Sequence[Detection],
-        frame: Frame | None = None,
-        shot: int = 0,
-        searched: Array = EVERYWHERE,
+    def observe(self, detections: Sequence[Detection], searched: Array = EVERYWHERE) -> None:
+        """Takes the words that were found in the `searched` boxes of the current frame."""
+        looks = [Appearance.of(self._now.frame, detection.quad) for detection in detections]
+        self._take(detections, looks, searched)
+
+    @stage("track")
+    def observe_late(
+        self, detections: Sequence[Detection], frame: Frame, shot: int, searched: Array = EVERYWHERE
     ) -> None:
-        """Takes the words of the current frame, or of an earlier `frame` if they come late."""
-        now = self._now
-        if frame is not None and shot != now.shot:
+        """The same for an earlier frame, whose words are first carried to the current one."""
+        if shot != self._now.shot:
             return
-        self._given = None
-        source = frame or now.frame
-        looks = [Appearance.of(source, detection.quad) for detection in detections]
+        looks = [Appearance.of(frame, detection.quad) for detection in detections]
         for held in (*self._past, *self._held):
-            if held.frame.index > source.index and detections:
+            if held.frame.index > frame.index and detections:
                 quads = geometry.as_quads([detection.quad for detection in detections])
-                places = carry(source, held.frame, quads, looks)
+                places = carry(frame, held.frame, quads, looks)
                 looks = [look for look, place in zip(looks, places, strict=True) if place]
                 pairs = zip(detections, places, strict=True)
                 detections = [replace(d, quad=place.quad) for d, place in pairs if place]
-                source = held.frame
+                frame = held.frame
+        self._take(detections, looks, searched)
 
+    def _take(
+        self, detections: Sequence[Detection], looks: list[Appearance], searched: Array
+    ) -> None:
+        now, self._given = self._now, None
         matches = match(self._trails, detections)
         found = dict(matches.continued)
         accounted = {*found.values(), *matches.excused}
@@ -218,7 +222,7 @@ class Tracker:
         """Where a text has replaced another, a frame goes to the one that it looks more like."""
         others = [other for other in held.places if other.confidence >= self._min_confidence]
         quads = geometry.as_quads([held.places[other].quad for other in others])
-        for i in np.flatnonzero(geometry.covers(place.quad[None], quads)[0] > RIVAL_COVER):
+        for i in np.flatnonzero(geometry.covers(place.quad[None], quads)[0] > OVERLAP):
             theirs = held.places[others[i]]
             if theirs.misfit + CLEARLY_BETTER < place.misfit:
                 return
@@ -248,7 +252,7 @@ class Tracker:
                 ]
             for trail in self._given:
                 trail.shown = held.frame.time
-            # Tracking needs no colour, which is most of a frame's memory.
+            # Tracking needs no colour, which is most of a picture's memory.
             self._past.append(replace(held, frame=replace(held.frame, render=lambda: NO_COLOUR)))
             while len(self._past) > 1 and (
                 awaited is None
@@ -267,7 +271,7 @@ class Tracker:
             return trails
         quads = geometry.as_quads([held.places[trail].quad for trail in trails])
         ranks = np.array([t.confidence * len(t.fusion.letters) ** 0.3 for t in trails])
-        kept = geometry.suppress(geometry.covers(quads, quads) > RIVAL_COVER, ranks)
+        kept = geometry.suppress(geometry.covers(quads, quads) > OVERLAP, ranks)
         return [trails[i] for i in sorted(kept)]
 
     def _word(self, trail: Trail, held: _Held) -> Word:

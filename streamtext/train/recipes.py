@@ -109,3 +109,4 @@ class Job:
         plan = self._plan(f"{self.model}-{hashlib.sha256(weights).hexdigest()[:12]}.npz")
         features, answers = gather(examples, plan, self.report)
         export(fit_to(features, answers, self.seed), self.model, self.store, examples=len(answers))
+        plan.checkpoint.unlink()

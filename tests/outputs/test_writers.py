@@ -150,3 +150,16 @@ def test_a_date_in_the_name_starts_a_file_each_day(tmp_path):
         (1, 1),
         (1, 2),
     ]
+
+
+def test_a_camera_that_first_connects_after_midnight_leaves_yesterday_s_file_alone(tmp_path):
+    yesterday = datetime.now() - timedelta(1)
+    router = Router([Target(str(tmp_path / "{date}.jsonl"))], [], False, yesterday)
+    old = tmp_path / f"{yesterday:%Y-%m-%d}.jsonl"
+    old.write_text("kept")
+    route = Route(router, SourceInfo("a.mp4", live=True), "door", Settings())
+    route.begin()
+    route.end(())
+    router.close()
+    assert old.read_text() == "kept"
+    assert len(list(tmp_path.iterdir())) == 2

@@ -1,6 +1,9 @@
+import time
+
 import cv2
 import numpy as np
 
+import streamtext
 from streamtext import api, geometry
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.key_frames import KeyFramePicker
@@ -25,8 +28,8 @@ def searched(images):
 
 def test_only_what_has_changed_lately_is_searched_again():
     words = [("Harbour", 320, 60), ("Station", 320, 420)]
-    keys = searched(busy(picture(*words[: 1 + (i >= 30)], size=SIZE), i) for i in range(60))
-    assert [keys[k] for k in (0, 8, 10, -1)] == [[1, 1], [0, 0], [0, 1], [0, 0]]
+    keys = searched(busy(picture(*words[: 1 + (i >= 24)], size=SIZE), i) for i in range(49))
+    assert [keys[k] for k in (0, 7, 8, -1)] == [[1, 1], [0, 0], [0, 1], [0, 0]]
 
 
 def test_a_moving_camera_has_all_of_the_picture_searched():
@@ -57,3 +60,26 @@ def test_wanted_boxes_are_in_the_whole_picture_when_a_region_is_set():
     assert [found.reading.text for found in find(image, np.array([[300, 410, 310, 420]]))] == [
         "Station"
     ]
+
+
+def test_a_word_that_loses_its_end_is_replaced_while_something_else_moves():
+    texts = [("OPENING", 320, 60)] * 90 + [("OPEN", 293, 60)] * 90
+    frames = (busy(picture(text, size=SIZE), i) for i, text in enumerate(texts))
+    assert [text for text, _, _ in spans(frames)] == ["OPEN", "OPENING"]
+
+
+def test_a_word_that_fades_from_a_still_picture_ends():
+    frames = [picture("Harbour", ink=(min(150 + 2 * i, 235),) * 3) for i in range(130)]
+    ((text, _, last),) = spans(frames, rate=10)
+    assert (text, last < 80) == ("Harbour", True)
+
+
+def test_a_word_that_goes_on_a_dropped_frame_does_not_linger():
+    frames = [picture("Harbour")] * 45 + [picture()] * 45
+    shown = []
+    for result in streamtext.stream(frames, realtime=True):
+        if result.words and not any(shown):
+            time.sleep(2 - min(result.time, 2))
+        shown.append(result.words)
+    assert any(shown)
+    assert not shown[-1]

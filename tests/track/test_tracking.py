@@ -44,7 +44,7 @@ def test_a_late_detection_is_carried_to_the_current_frame():
         tracker.advance(frame)
         list(tracker.release(0, awaited=1))
     tracker.advance(frames[-1])
-    tracker.observe([seen(1)], frames[1])
+    tracker.observe_late([seen(1)], frames[1], shot=0)
     ((word,),) = (tracked.words for tracked in tracker.release(0))
     assert np.array(word.quad) == pytest.approx(seen(7).quad, abs=0.7)
 
