@@ -13,7 +13,7 @@ Array = np.ndarray
 
 EVERYWHERE: Array = np.array([[-np.inf, -np.inf, np.inf, np.inf]])  # as upright boxes
 NOWHERE = EVERYWHERE[:0]
-GRID = 64  # steps in a pixel
+GRID = 256  # steps in a pixel
 
 
 def as_quads(quads: ArrayLike) -> Array:

@@ -1,6 +1,8 @@
 """How loops are compiled. Each variant of a function adds to the first run."""
 
+import logging
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 from numba import njit
@@ -12,11 +14,18 @@ Function = TypeVar("Function", bound=Callable)
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
 
 
+@cache
+def _warn_once() -> None:
+    message = "every run will compile for ten seconds; set NUMBA_CACHE_DIR to a writable folder"
+    logging.getLogger(__name__).warning(message)
+
+
 def kernel(function: Function) -> Function:
     """For a loop that Python calls. It runs without the GIL, and is compiled once for good."""
     try:
         return njit(function, nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
     except RuntimeError:  # numba found no folder to write to
+        _warn_once()
         return njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 

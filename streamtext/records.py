@@ -38,6 +38,7 @@ class Frame:
     greys: Pyramid
     render: Callable[[], Array] = field(repr=False)  # gives it in BGR
     clock: datetime | None = None  # when a live frame arrived
+    connection: int = 0  # goes up each time that a live source is lost
 
     @property
     def size(self) -> tuple[int, int]:

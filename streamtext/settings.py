@@ -162,18 +162,21 @@ class Settings:
         return self.workers or min(usable_cpus(), MOST_DEFAULT_WORKERS)
 
 
-def _flag(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise TypeError
-    return value
+def _only(kind: type) -> Callable[[Any], Any]:
+    def check(value: Any) -> Any:
+        if not isinstance(value, kind):
+            raise TypeError
+        return value
+
+    return check
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("detector", "reader", "device", "chars", "match"), str),
+    **dict.fromkeys(("detector", "reader", "device", "chars", "match"), _only(str)),
     **dict.fromkeys(("region", "exclude"), _boxes),
     **dict.fromkeys(("start", "end"), seconds),
     **dict.fromkeys(("min_confidence", "rate"), float),
-    **dict.fromkeys(("realtime", "wait"), _flag),
+    **dict.fromkeys(("realtime", "wait"), _only(bool)),
     "workers": operator.index,
     "models": Path,
     "words": _word_list,

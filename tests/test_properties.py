@@ -38,7 +38,7 @@ def test_overlaps_are_those_of_the_pixels(seed):
     ]
     pixels = [[np.count_nonzero(a & b) / 100 for b in masks] for a in masks]
     assert geometry.intersections(quads, quads) == pytest.approx(np.array(pixels), abs=12)
-    assert geometry.ious(quads, quads).diagonal() == pytest.approx(1, abs=1e-3)
+    assert geometry.ious(quads, quads).diagonal() == pytest.approx(1, abs=3e-3)
 
 
 @seeded

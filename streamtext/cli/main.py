@@ -58,10 +58,12 @@ class Commands(click.Group):
 @click.version_option(package_name="streamtext")
 def main() -> None:
     """Finds, tracks and reads the words in videos, cameras and pictures."""
-    # A service manager's request to stop finishes the outputs, as Ctrl-C does.
+    # A service manager's request to stop, or a closed terminal, finishes the outputs like Ctrl-C.
     interrupt = _interrupter()
     signal.signal(signal.SIGINT, interrupt)
     signal.signal(signal.SIGTERM, interrupt)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
+        signal.signal(signal.SIGHUP, interrupt)
     process.tune()
 
 

@@ -9,7 +9,7 @@ from streamtext.settings import WEB_PORT
 
 
 @click.command()
-@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.argument("sources", nargs=-1, metavar="SOURCE...")
 @click.option(
     "-o",
     "--output",
@@ -48,6 +48,9 @@ def run(
     A SOURCE is a video, a picture, a folder, a camera number, `screen`, a URL, or a .toml file of
     cameras. With no output, the words are listed as they are found.
     """
+    if not sources:
+        hint = "; put --web after the sources" if web not in (None, str(WEB_PORT)) else ""
+        raise click.UsageError(f"Missing argument 'SOURCE...'{hint}.")
     began = time.perf_counter()
     from streamtext import timing
     from streamtext.cli.running import execute

@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from streamtext import geometry
-from streamtext.read.lattice import letters_of
+from streamtext.read.lattice import letters_of, marks_of
 from streamtext.records import FrameResult, Word
 
 LONGEST_BLINK = 3  # frames without its words that do not split a cue
@@ -134,7 +134,7 @@ class CueBuilder:
             return lines or shared > 0.75 * max(len(tracks), len(cue.tracks))
         words, before = text.split(), cue.text.split()
         if len(words) == len(before) and shared == len(tracks) - 1:
-            return letters_of(text) == letters_of(cue.text)
+            return (letters_of(text), marks_of(text)) == (letters_of(cue.text), marks_of(cue.text))
         return _is_rewording(text, cue.text)
 
     def cues(self) -> list[Cue]:

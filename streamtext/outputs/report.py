@@ -23,6 +23,7 @@ class Report(TrackOutput):
             page = page.replace(f"/* {name} */", (PAGES / name).read_text(encoding="utf-8"))
         self._file.write(page)
         self._views: dict[tuple[str, int | None], tuple[float, Array, str]] = {}
+        self._places: dict[tuple[str, int | None], int] = {}  # in reading order, when first seen
         self._spans: dict[str, tuple[float, float]] = {}
 
     def _record(self, **record: Any) -> None:
@@ -33,9 +34,10 @@ class Report(TrackOutput):
     def write(self, result: FrameResult) -> None:
         start, _ = self._spans.get(result.source, (result.time, 0))
         self._spans[result.source] = start, result.time + result.duration
-        for word in result.words:
+        for place, word in enumerate(result.words):
             quality = view_quality(word, result.width, result.height)
             key = result.source, word.track
+            self._places.setdefault(key, place)
             if key not in self._views or quality > BETTER_VIEW * self._views[key][0]:
                 self._views[key] = quality, word_crop(result.image, word), result.lines[word.line]
         super().write(result)
@@ -43,7 +45,11 @@ class Report(TrackOutput):
     def add_track(self, source: str, track: Track) -> None:
         if view := self._views.pop((source, track.id), None):
             times = {"start": round(track.start, 3), "end": round(track.end, 3)}
-            shown = {"crop": data_url(view[1]), "line": view[2]}
+            shown = {
+                "crop": data_url(view[1]),
+                "line": view[2],
+                "place": self._places.pop((source, track.id)),
+            }
             self._record(
                 source=source, text=track.text, confidence=track.confidence, **times, **shown
             )

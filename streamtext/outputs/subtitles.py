@@ -1,6 +1,7 @@
 """SubRip and WebVTT files."""
 
 import html
+import logging
 import re
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from streamtext.outputs.cues import CueBuilder
 from streamtext.outputs.output import Output
 from streamtext.outputs.wording import timecode
 from streamtext.records import FrameResult
+
+log = logging.getLogger(__name__)
 
 
 def inert_srt(text: str) -> str:
@@ -25,10 +28,13 @@ class Subtitles(Output):
         self._builder.add(result)
 
     def close(self) -> None:
+        if not (cues := self._builder.cues()):
+            hint = "--region says where they are, and --reader ppocr reads other scripts"
+            log.warning("%s: no subtitles were found; %s", self._file.name, hint)
         with self._file as file:
             file.write("WEBVTT\n\n" if self._vtt else "")
             decimal = "." if self._vtt else ","
-            for number, cue in enumerate(self._builder.cues(), 1):
+            for number, cue in enumerate(cues, 1):
                 text = html.escape(cue.text, quote=False) if self._vtt else inert_srt(cue.text)
                 times = f"{timecode(cue.start, decimal)} --> {timecode(cue.end, decimal)}"
                 file.write(f"{number}\n{times}\n{text}\n\n")

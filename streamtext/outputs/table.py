@@ -9,11 +9,11 @@ import numpy as np
 from streamtext import geometry
 from streamtext.outputs.output import TrackOutput
 from streamtext.outputs.wording import utc
-from streamtext.records import FrameResult, Track
+from streamtext.records import FrameResult, Track, Word
 
 COLUMNS = (
     *("source", "track", "text", "confidence", "start", "end", "first_frame", "last_frame"),
-    *("x", "y", "width", "height", "clock"),
+    *("x", "y", "width", "height", "clock", "line"),
 )
 
 
@@ -30,10 +30,17 @@ class Table(TrackOutput):
         self._rows = csv.writer(self._file, quoting=csv.QUOTE_NONNUMERIC)
         self._rows.writerow(COLUMNS)
         self._epochs: dict[str, datetime] = {}  # the clock at a live source's time 0
+        self._lines: dict[tuple[str, int | None], str] = {}  # the longest that each track was in
+        self._words: tuple[Word, ...] = ()
 
     def write(self, result: FrameResult) -> None:
         if result.clock:
             self._epochs[result.source] = result.clock - timedelta(seconds=result.time)
+        if result.words is not self._words:
+            self._words, lines = result.words, result.lines
+            for word in result.words:
+                key = result.source, word.track
+                self._lines[key] = max(lines[word.line], self._lines.get(key, ""), key=len)
         super().write(result)
 
     def add_track(self, source: str, track: Track) -> None:
@@ -45,6 +52,7 @@ class Table(TrackOutput):
                 *(round(track.start, 3), round(track.end, 3), track.first_frame, track.last_frame),
                 *(left, top, right - left, bottom - top),
                 utc(epoch + timedelta(seconds=track.start)) if epoch else "",
+                inert(self._lines.pop((source, track.id), track.text)),
             )
         )
         self._file.flush()

@@ -1,4 +1,4 @@
-"""Posts each new word once, as JSON."""
+"""Posts each new word, as JSON."""
 
 import base64
 import http.client

@@ -105,6 +105,8 @@ class Window:
         for i, (channel, picture) in enumerate(self._pictures):
             tile = np.array(fitted(picture, *size))
             state = "paused" if self._paused else channel.state
+            if state == "live" and channel.source and not channel.source.live:
+                state = "playing"
             readout = tag(f"{channel.name} · {state} · {channel.health}", 13, (235, 235, 235))
             paste(tile, readout, 6, size[1] - len(readout) - 6)
             surface = pygame.image.frombuffer(

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
@@ -68,6 +68,11 @@ class Capture:
             return self._keys.popleft()
         except IndexError:
             return None
+
+    def wait_while_idle(self, detections: Future[list[Detection]]) -> None:
+        """Until they are ready, or another frame has come."""
+        while not (len(self.queue) or self.stopped.is_set() or wait([detections], 0.01).done):
+            pass
 
     def _run(self) -> None:
         try:

@@ -18,6 +18,9 @@ class FrameQueue(Generic[Item]):
         self.dropped = 0
         self.started = False  # the consumer has asked for an item
 
+    def __len__(self) -> int:
+        return len(self._items)
+
     def put(self, item: Item, limit: int, drop: bool) -> None:
         """When `limit` items are waiting, drops the oldest or else waits for room."""
         with self._changed:

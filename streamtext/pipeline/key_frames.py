@@ -43,12 +43,12 @@ class KeyFramePicker:
     def pick(self, frame: Frame, last: bool = False, free: bool = True) -> Pick:
         """`free` says whether a worker can take the frame; if not, a later one is picked."""
         previous, self._previous = self._previous, frame
-        resized = previous is not None and previous.size != frame.size
-        key = None if resized else self._key
+        anew = previous and (previous.size, previous.connection) != (frame.size, frame.connection)
+        key = None if anew else self._key
         self._changed = self._changed or key is None or self._differs(key, frame)
         if not self._changed:
             self._motion = 0.0
-        elif previous and (resized or self._is_cut(previous, frame)):
+        elif previous and (anew or self._is_cut(previous, frame)):
             self._shot += 1
             self._changes = None
             if key is None or frame.time - key.time >= CUT_GAP:

@@ -1,5 +1,6 @@
 """A source's results, in order: the consumer's end of the pipeline."""
 
+import math
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ from streamtext.track.tracker import Tracked, Tracker
 LOOK_AHEAD = 1.5  # seconds of a file that the tracker sees before it gives a frame out
 LOOK_AHEAD_PIXELS = 34_000_000  # less for large frames, to bound memory
 LEAST_LOOK_AHEAD = 10  # frames
+SLOW_GAP = 0.2  # seconds between live frames, beyond which there is time to read each
 
 
 class Stream:
@@ -104,16 +106,18 @@ class Stream:
         yield from ((tracked, tracked is rest[-1]) for tracked in rest)
 
     def _follow_live(self) -> Iterator[tuple[Tracked, bool]]:
-        """Never waits: a key frame's words join in when they are ready."""
+        """Never holds a frame up for long: a key frame's words join in when they are ready."""
         tracker = Tracker(self._settings.min_confidence)
-        expected = 0
+        expected, previous_time = 0, -math.inf
         while captured := self._capture.queue.get():
-            frame, pick, _ = captured
+            frame, pick, detections = captured
+            if detections and frame.time - previous_time > SLOW_GAP:
+                self._capture.wait_while_idle(detections)
             # Anything may have changed on a frame that was dropped.
             tracker.advance(
                 frame, pick.shot, pick.changes if frame.index == expected else EVERYWHERE
             )
-            expected = frame.index + 1
+            expected, previous_time = frame.index + 1, frame.time
             key = self._capture.oldest_key
             words = key.detections if key and key.frame.index <= frame.index else None
             if key and words and words.done() and self._capture.take_key():

@@ -67,7 +67,9 @@ class LiveSource:
     def frames(self) -> Iterator[Frame]:
         name, start, end = self.info.name, self._settings.start, self._settings.end
         index, position, arrived, lost = 0, 0.0, None, False
+        connection = 0
         while self._container:
+            connection += 1
             pacer, stamp, cause = Pacer(self._stop, STALL), None, f"{name}: the stream ended"
             try:
                 for picture in self._container.pictures(live=True, stop=self._stop):
@@ -85,7 +87,8 @@ class LiveSource:
                     if end is not None and position >= end:
                         return
                     if position >= start:
-                        yield make_frame(index, position, *picture[1:], datetime.now(UTC))
+                        frame = make_frame(index, position, *picture[1:], datetime.now(UTC))
+                        yield replace(frame, connection=connection)
                         index += 1
             except SourceError as error:
                 cause = str(error)

@@ -29,6 +29,7 @@ class Fusion:
         self._misses = 0.0
         self.letters = self.text = ""
         self.confidence = 0.0
+        self.is_word = False  # of the language, and so not a code or a number
 
     def add(self, detection: Detection) -> None:
         size = min(float(geometry.heights(detection.quad)) / FULL_HEIGHT, 1)
@@ -58,6 +59,7 @@ class Fusion:
             return scale * sum(fits) + priors[letters]
 
         self.letters = max(filter(None, priors), key=score)
+        self.is_word = self.letters.isalpha() and priors[self.letters] > 0
         spellings: dict[str, float] = defaultdict(float)
         for view in views:
             if option := view.reading.options.get(self.letters):

@@ -21,13 +21,15 @@ class Ledger:
     def __init__(self) -> None:
         self._entries: dict[int, _Entry] = {}
         self._showing: list[_Entry] = []
+        self._connection = 0
 
     def enter(
         self, frame: Frame, words: Sequence[Word], open_ids: Collection[int]
     ) -> tuple[Track, ...]:
         """Returns the tracks that are over. One that ends here waits for the next frame's time."""
-        for entry in self._showing:
+        for entry in self._showing if frame.connection == self._connection else ():
             entry.end = frame.time
+        self._connection = frame.connection
         self._showing = [self._entry(frame, word) for word in words]
         gone = self._entries.keys() - open_ids - {word.track for word in words}
         return tuple(map(self._close, sorted(gone)))

@@ -9,6 +9,8 @@ import numpy as np
 from streamtext import geometry
 from streamtext.detect.detection import Detection
 from streamtext.geometry import Array
+from streamtext.read.lattice import Reading, marks_of
+from streamtext.track.appearance import Place
 from streamtext.track.trail import Trail
 
 SAME_WORD_IOU = 0.25
@@ -22,6 +24,7 @@ LOCAL_CHANGE = 2.2  # times the word's misfit; blur and noise touch all letters 
 CLEARLY_OTHER = 2.5  # nats by which a view must prefer its own reading to the trail's
 POOR_FIT = 0.2
 MOVING = 0.3  # text heights between key frames
+DISSENT = 1.0  # seconds for which a word at rest may read as another before it is replaced
 PIECE_SLACK = 0.18  # of the whole word's length
 
 
@@ -53,6 +56,34 @@ def is_piece(part: str, quad: Array, letters: str, whole: Array) -> bool:
     return False
 
 
+def _one_letter_differs(place: Place) -> bool:
+    return place.letter_misfit > LEAST_CHANGE + LOCAL_CHANGE * place.misfit
+
+
+def _is_moving(trail: Trail) -> bool:
+    moved = np.linalg.norm(trail.quad - trail.found_at, axis=1).mean()
+    return bool(moved > MOVING * geometry.heights(trail.quad))
+
+
+def _outdated(trail: Trail, views: list[Detection], time: float) -> bool:
+    """Whether a word at rest has changed where its letters alone would not show it.
+
+    `views` are the detections in its place. This keeps the trail's `dissent`.
+    """
+    if len(views) != 1 or views[0].confidence < CERTAIN or _is_moving(trail):
+        trail.dissent = "", time
+        return False
+    reading, (text, since) = views[0].reading, trail.dissent
+    if reading.letters == trail.fusion.letters:
+        trail.dissent = "", time
+        differs = trail.place is None or _one_letter_differs(trail.place)
+        return differs and marks_of(reading.text) != marks_of(trail.fusion.text)
+    if reading.letters != text:
+        trail.dissent = reading.letters, time
+        return False
+    return time - since > DISSENT
+
+
 def _has_changed(trail: Trail, detection: Detection) -> bool | None:
     """Whether another reading in a trail's place is another text, and not just a misreading.
 
@@ -65,17 +96,18 @@ def _has_changed(trail: Trail, detection: Detection) -> bool | None:
         return bool(confidence > SURE)
     if place.letter_misfit < LEAST_CHANGE or doubt < CLEARLY_OTHER:
         return False
-    if place.letter_misfit > LEAST_CHANGE + LOCAL_CHANGE * place.misfit:
+    if _one_letter_differs(place):
         return confidence > PLAUSIBLE or (None if trail.confidence > SURE else False)
     return bool(confidence > CERTAIN)
 
 
-def _may_be_obscured(trail: Trail, letters: str) -> bool:
-    """A pole or a finger that passes a moving word can make it read as a like one, once."""
-    moved = np.linalg.norm(trail.quad - trail.found_at, axis=1).mean()
-    moving = moved > MOVING * geometry.heights(trail.quad)
-    alike = SequenceMatcher(None, letters, trail.fusion.letters).ratio() > 0.7
-    return bool(moving and alike and not trail.misses and not letters.isdigit())
+def _may_be_obscured(trail: Trail, reading: Reading) -> bool:
+    """A pole that passes a word can make it read as a like one, and a pointer as no word at all."""
+    letters = reading.letters
+    if letters.isdigit() or SequenceMatcher(None, letters, trail.fusion.letters).ratio() <= 0.7:
+        return False
+    spoiled = trail.fusion.is_word and not reading.options[letters].prior
+    return spoiled or (_is_moving(trail) and not trail.misses)
 
 
 def _is_rival_view(trail: Trail, letters: str) -> bool:
@@ -88,7 +120,7 @@ def _best_first(costs: Array, allowed: Array) -> list[list[int]]:
     return np.argwhere(allowed)[np.argsort(costs[allowed], kind="stable")].tolist()
 
 
-def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
+def match(trails: Sequence[Trail], detections: Sequence[Detection], time: float) -> Matches:
     if not trails or not detections:
         return Matches(new=list(range(len(detections))))
     old, new = (geometry.as_quads([item.quad for item in side]) for side in (trails, detections))
@@ -111,6 +143,11 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
         taken.add(i)
         settled.add(j)
 
+    inside = geometry.covers(old, new) > SAME_PLACE_IOU
+    for i in np.flatnonzero((ious > SAME_PLACE_IOU).any(axis=1)).tolist():
+        if _outdated(trails[i], [detections[j] for j in np.flatnonzero(inside[i]).tolist()], time):
+            matches.replaced.append(trails[i])
+            taken.add(i)
     # First the same text, in visible trails before hidden ones.
     for i, j in _best_first(distances + hidden, same & ((ious > SAME_WORD_IOU) | strayed)):
         if i not in taken and j not in settled:
@@ -147,7 +184,7 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection]) -> Matches:
         if changed is False:
             if trail.visible:
                 settle(i, j)
-        elif changed is None or _may_be_obscured(trail, texts[j]):
+        elif changed is None or _may_be_obscured(trail, detections[j].reading):
             settled.add(j)
         else:
             matches.replaced.append(trail)

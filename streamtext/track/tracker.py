@@ -147,7 +147,7 @@ class Tracker:
         self, detections: Sequence[Detection], looks: list[Appearance], searched: Array
     ) -> None:
         now, self._given = self._now, None
-        matches = match(self._trails, detections)
+        matches = match(self._trails, detections, now.frame.time)
         found = dict(matches.continued)
         accounted = {*found.values(), *matches.excused}
         for trail in matches.grown:

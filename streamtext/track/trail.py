@@ -21,6 +21,7 @@ class Trail:
     swept: int = -1  # the frame back to which its gaps have been filled
     id: int | None = None  # given when it is first shown
     shown: float = -1e9  # the time when it last was
+    dissent: tuple[str, float] = ("", 0.0)  # another text that it keeps reading as, and since when
     best: tuple[str, float] = ("", 0.0)  # its letters and highest confidence, as shown
 
     @property

@@ -17,7 +17,7 @@ from streamtext.train.synth.typeset import Block, Spacing, restyle, typeset
 
 SIZE = 256
 REAL_SHARE = 0.55
-SPOKEN_SHARE = 0.15  # of the rendered blocks
+SPOKEN_SHARE = 0.28  # of the rendered blocks
 
 Scene = tuple[Array, list[Label]]
 

@@ -18,7 +18,7 @@ from streamtext.train.synth.typeset import Spacing, arch, restyle, typeset
 
 REAL_SHARE = 0.24
 BLANK_SHARE = 0.035
-SPOKEN_SHARE = 0.1  # of the rendered words, as is the next
+SPOKEN_SHARE = 0.14  # of the rendered words, as is the next
 UPSIDE_DOWN_SHARE = 0.03  # a steep word is read both ways, and the wrong way should give nothing
 REVERSIBLE = frozenset("01689HIMNOSWXZbdlnopqsuxz")  # upside down, these still look like letters
 TRADE_MARKS = "®®©"  # drawn but not labelled, or they would be read as letters
@@ -65,7 +65,7 @@ def _film(rng: Random, crop: Array, least_height: int, blur: float) -> Array:
 def rendered_word(rng: Random, material: Material) -> WordSample:
     font = material.fonts.pick(rng)
     spoken = rng.random() < SPOKEN_SHARE
-    count = 1 if rng.random() < (0.4 if spoken else 0.82) else rng.choice((2, 2, 3))
+    count = rng.randint(1, 4) if spoken else rng.choices((1, 2, 3), (82, 12, 6))[0]
     words = phrase(rng, font, count + 2, spoken)
     before, after = ([w[:2]] if spoken or rng.random() < 0.3 else [] for w in words[count:])
     words = words[:count]

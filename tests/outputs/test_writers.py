@@ -7,12 +7,23 @@ import numpy as np
 import pytest
 
 from streamtext.outputs.router import Route, Router
+from streamtext.outputs.sightings import Sightings
 from streamtext.outputs.subtitles import Subtitles
 from streamtext.outputs.table import Table
 from streamtext.outputs.targets import Target
 from streamtext.records import SourceInfo, Track
 from streamtext.settings import Settings
-from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
+from tests.support import (
+    cli,
+    picture,
+    records,
+    result,
+    spawn,
+    wait_until,
+    word,
+    write_picture,
+    write_video,
+)
 
 
 def track(text):
@@ -163,3 +174,25 @@ def test_a_camera_that_first_connects_after_midnight_leaves_yesterday_s_file_alo
     router.close()
     assert old.read_text() == "kept"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_row_of_the_table_has_its_word_s_line(tmp_path):
+    table = Table(tmp_path / "a.csv")
+    table.write(result(0, word("KX58"), word("WPD", track=2)))
+    table.write(result(1, word("KX58"), ended=(track("KX58"),)))
+    table.close()
+    (row,) = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
+    assert (row["text"], row["line"]) == ("KX58", "KX58 WPD")
+
+
+def test_a_corrected_word_is_announced_again():
+    sightings, readings = Sightings(), ("307", "307.", "LB07", "307")
+    new = [sightings.new_words(result(i, word(text))) for i, text in enumerate(readings)]
+    assert [len(words) for words in new] == [1, 0, 1, 0]
+
+
+def test_a_video_too_wide_for_h264_is_scaled_down(tmp_path):
+    source = write_picture(tmp_path / "wide.png", size=(20_000, 40))
+    assert cli("run", source, "-o", tmp_path / "a.mp4").exit_code == 0
+    with av.open(tmp_path / "a.mp4") as saved:
+        assert next(saved.decode(video=0)).width == 16_384

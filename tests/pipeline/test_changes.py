@@ -1,4 +1,4 @@
-import time
+from threading import Event
 
 import cv2
 import numpy as np
@@ -75,11 +75,17 @@ def test_a_word_that_fades_from_a_still_picture_ends():
 
 
 def test_a_word_that_goes_on_a_dropped_frame_does_not_linger():
-    frames = [picture("Harbour")] * 45 + [picture()] * 45
-    shown = []
-    for result in streamtext.stream(frames, realtime=True):
-        if result.words and not any(shown):
-            time.sleep(2 - min(result.time, 2))
-        shown.append(result.words)
-    assert any(shown)
-    assert not shown[-1]
+    seen, gone = Event(), Event()
+
+    def camera():
+        while not seen.wait(0.02):
+            yield picture("Harbour")
+        for _ in range(40):
+            yield picture()
+        gone.set()
+
+    for result in streamtext.stream(camera(), realtime=True):
+        if result.words:
+            seen.set()
+            gone.wait()
+    assert not result.words

@@ -1,5 +1,6 @@
 import random
 import time
+from dataclasses import replace
 from itertools import repeat
 
 import pytest
@@ -9,7 +10,8 @@ from streamtext import api
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.key_frames import KeyFramePicker
 from streamtext.sources.pictures import picture_frame
-from tests.support import SAMPLES, our_threads, picture, texts
+from streamtext.track.ledger import Ledger
+from tests.support import SAMPLES, our_threads, picture, texts, wait_until, word
 
 
 def with_finder(monkeypatch, before):
@@ -83,3 +85,27 @@ def test_key_frames_follow_change_and_age():
     assert keys([picture()] * 20 + [picture(("a", 30, 30), height=12)] * 20) == [0, 20]
     assert keys(moving) == [0, 9, 18]
     assert keys(moving, Area(regions=((0, 0, 1, 0.2),))) == [0]
+
+
+def test_each_frame_of_a_slow_camera_has_its_own_words():
+    names = ["ONE", "TWO", "THREE"]
+    shown = []
+
+    def snapshots():
+        for count, name in enumerate(names, 1):
+            yield picture(name)
+            wait_until(lambda count=count: len(shown) == count)
+            time.sleep(0.25)
+
+    for result in streamtext.stream(snapshots(), realtime=True):
+        shown.append(result.lines)
+    assert shown == [[name] for name in names]
+
+
+def test_a_lost_connection_ends_tracks_at_their_last_frame():
+    picker, ledger, exit_ = KeyFramePicker(Area()), Ledger(), word("EXIT")
+    before = picture_frame(picture("EXIT"), 0, 0.04)
+    after = replace(before, index=1, time=5.0, connection=1)
+    assert [picker.pick(frame)[:2] for frame in (before, after)] == [(True, 0), (True, 1)]
+    ledger.enter(before, [exit_], {1})
+    assert [track.end for track in ledger.enter(after, [], set())] == [0.04]

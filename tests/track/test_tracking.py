@@ -6,6 +6,7 @@ import streamtext
 from streamtext import geometry
 from streamtext.detect.detection import Detection
 from streamtext.geometry import EVERYWHERE, NOWHERE
+from streamtext.read.lattice import Option
 from streamtext.sources.pictures import picture_frame
 from streamtext.track.fusion import Fusion
 from streamtext.track.tracker import Tracker
@@ -166,3 +167,29 @@ def test_a_word_found_after_a_glimpse_keeps_that_view_on_still_frames():
             tracker.observe(found)
     assert not any(held.glimpses for held in tracker._held)
     assert [len(tracked.words) for tracked in tracker.release(0)] == [1] * 4
+
+
+def test_a_reading_that_a_word_at_rest_keeps_replaces_the_old_one():
+    quad = geometry.box(100, 83, 220, 109)
+    views = {i: [Detection(quad, reading("importl"), 0.95)] for i in range(9)}
+    views |= {i: [Detection(quad, reading("import"), 0.85)] for i in (10, 44)}
+    given = follow([picture("import")] * 46, views)
+    assert [[word.text for word in given[i]] for i in (9, 45)] == [["importl"], ["import"]]
+
+
+@pytest.mark.parametrize("texts", [("No!", "No?"), ("2.50", "25.0")])
+def test_punctuation_that_changes_the_meaning_starts_a_new_track(texts):
+    frames = [picture(text) for text in texts for _ in range(15)]
+    assert spans(frames) == [(texts[0], 0, 14), (texts[1], 15, 29)]
+
+
+def test_a_pointer_on_a_letter_does_not_make_a_new_word():
+    quad = geometry.box(80, 83, 240, 109)
+    known = reading("eigenvalue")
+    known.options[known.letters] = Option("eigenvalue", 2.0)
+    frames = [picture("eigenvalue") for _ in range(9)]
+    for frame in frames[3:6]:
+        cv2.line(frame, (200, 86), (206, 106), (0, 0, 0), 2)
+    views = {0: known, 4: reading("eigenvaNue"), 8: known}
+    given = follow(frames, {i: [Detection(quad, r, 0.9)] for i, r in views.items()}, keep=9)
+    assert {(word.track, word.text) for words in given for word in words} == {(1, "eigenvalue")}

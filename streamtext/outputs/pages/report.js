@@ -11,7 +11,7 @@ function readSources() {
     else source.words.push(record);
   }
   for (const source of sources.values()) {
-    source.words.sort((a, b) => a.start - b.start);
+    source.words.sort((a, b) => a.start - b.start || a.place - b.place);
     source.span ??= [0, source.words.reduce((end, word) => Math.max(end, word.end), 0)];
   }
   return [...sources.values()];

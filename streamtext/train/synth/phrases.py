@@ -15,6 +15,7 @@ LANGUAGES = {
     **dict.fromkeys(("nl", "sv", "da", "fi", "hu", "ro", "id", "nb"), 1),
 }
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+LONE_WORDS = (*"IIIIaaaAy&", *"2357", "I'm", "I'll", "it's", "don't", "if", "it", "is")
 WRAPPERS = (
     *("{}.", "{},") * 5,
     *("{}!", "{}?", "{}:", "{}'s") * 2,
@@ -38,7 +39,9 @@ def _word(rng: Random, language: str = "") -> str:
 
 def _spoken(rng: Random) -> str:
     """As often as it is said, so that short words stand side by side."""
-    return vocabulary("en")[int(3000 ** rng.random()) - 1]
+    word = vocabulary("en")[int(3000 ** rng.random()) - 1]
+    word = rng.choice(LONE_WORDS) if rng.random() < 0.12 else word
+    return word.capitalize() if word.partition("'")[0] == "i" or rng.random() < 0.1 else word
 
 
 def _digits(rng: Random, least: int, most: int) -> str:
