@@ -15,6 +15,8 @@ EVERYWHERE: Array = np.array([[-np.inf, -np.inf, np.inf, np.inf]])  # as upright
 NOWHERE = EVERYWHERE[:0]
 GRID = 256  # steps in a pixel
 
+_ALONG, _DOWN = np.array([[-0.5, 0.5, 0.5, -0.5], [-0.5, -0.5, 0.5, 0.5]], np.float32)
+
 
 def as_quads(quads: ArrayLike) -> Array:
     return np.asarray(quads, np.float32).reshape(-1, 4, 2)
@@ -31,11 +33,11 @@ def corners(boxes: Array) -> Array:
 
 def along(quads: Array) -> Array:
     """The vector from the middle of the start of the text to the middle of its end."""
-    return (quads[..., 1, :] + quads[..., 2, :] - quads[..., 0, :] - quads[..., 3, :]) / 2
+    return _ALONG @ quads
 
 
 def down(quads: Array) -> Array:
-    return (quads[..., 2, :] + quads[..., 3, :] - quads[..., 0, :] - quads[..., 1, :]) / 2
+    return _DOWN @ quads
 
 
 def widths(quads: Array) -> Array:
@@ -55,11 +57,9 @@ def bounds(quads: Array) -> Array:
 
 def portion(quad: Array, left: float, top: float, right: float, bottom: float) -> Array:
     """A part of a quad in its own unit square. Values outside 0 to 1 reach beyond it."""
-    u = np.array([left, right, right, left], np.float32)[:, None]
-    v = np.array([top, top, bottom, bottom], np.float32)[:, None]
-    upper = quad[0] + u * (quad[1] - quad[0])
-    lower = quad[3] + u * (quad[2] - quad[3])
-    return upper + v * (lower - upper)
+    places = ((left, top), (right, top), (right, bottom), (left, bottom))
+    weights = [((1 - u) * (1 - v), u * (1 - v), u * v, (1 - u) * v) for u, v in places]
+    return np.array(weights, np.float32) @ quad
 
 
 def grow(quad: Array, ends: float, sides: float) -> Array:
@@ -70,6 +70,8 @@ def grow(quad: Array, ends: float, sides: float) -> Array:
 
 def trimmed(quad: Array, size: tuple[int, ...]) -> Array:
     """Shortened to where its centre line lies within a picture of this (width, height)."""
+    if quad.min() >= 0 and (quad <= size).all():
+        return quad
     start, run = (quad[0] + quad[3]) / 2, along(quad) + 1e-6
     entry, leave = np.sort([-start / run, (size - start) / run], axis=0)
     first, last = max(entry.max(), 0), min(leave.min(), 1)
@@ -87,7 +89,7 @@ def transform(points: Array, matrix: Array) -> Array:
 def oversampling(quad: Array, width: int, height: int) -> int:
     """How many samples a side each pixel of a cut needs."""
     shrink = max(float(heights(quad)) / height, float(widths(quad)) / width)
-    return min(max(math.ceil(shrink / 1.4), 1), 4)
+    return min(max(math.ceil(shrink / 1.7), 1), 3)
 
 
 def projection(quad: Array, width: int, height: int, shift: float = 0) -> Array:
@@ -184,8 +186,8 @@ def text_lines(quads: Array, gap: float) -> list[list[int]]:
 
     Neighbours run the same way on one axis, in like sizes, at most `gap` text heights apart.
     """
-    if not len(quads):
-        return []
+    if len(quads) < 2:
+        return [[0]] * len(quads)
     centre, size, length = quads.mean(axis=1), heights(quads), widths(quads)
     direction = along(quads) / np.maximum(length, 1e-3)[:, None]
     # A pair is judged along the mean of its directions, trusting the longer word more.

@@ -6,6 +6,7 @@ from streamtext import geometry
 from streamtext.detect import evidence
 from streamtext.detect.detection import Detection
 from streamtext.detect.proposals import Candidates, Proposer
+from streamtext.detect.sentences import with_sentences
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import Evidence
 from streamtext.nets.runtime import Network
@@ -13,7 +14,6 @@ from streamtext.read.readers import Reader
 
 TWIN_PULL = 0.75
 LEAST_CONFIDENCE = 0.08
-ONE_LETTER_WORDS = frozenset("AIOYaeoyà")
 
 
 class GuidedDetector:
@@ -24,19 +24,8 @@ class GuidedDetector:
         candidates = self._proposer.propose(image, reader, wanted)
         if not candidates.readings:
             return []
-        return select(candidates, self._verifier(candidates.evidence))
-
-
-def _broken_by_letters(candidates: Candidates, whole: int, rivals: Array) -> list[int]:
-    """The components' words, if they spell the map's word with a space that the reader missed."""
-    quads, readings, known = candidates
-    parts = np.flatnonzero(rivals & (known[:, Evidence.FROM_MAP] == 0)).tolist()
-    parts.sort(key=lambda j: float(quads[j, 0] @ geometry.along(quads[whole])))
-    texts = [readings[j].text for j in parts]
-    # A gap beside a digit 1 or a stop is no sign of a space, nor is wide spacing of letters.
-    lone = [text for text in texts if len(text) == 1]
-    wordlike = "".join(texts).isalpha() and len(lone) < 2 and ONE_LETTER_WORDS.issuperset(lone)
-    return parts if len(parts) > 1 and wordlike and "".join(texts) == readings[whole].text else []
+        words = select(candidates, self._verifier(candidates.evidence))
+        return with_sentences(image, reader, words)
 
 
 def select(candidates: Candidates, confidences: Array) -> list[Detection]:
@@ -50,10 +39,6 @@ def select(candidates: Candidates, confidences: Array) -> list[Detection]:
     tighter = rivals & parallel & (texts[:, None] == texts) & (known[:, Evidence.FROM_MAP] == 0)
     detections = []
     for i in kept[confidences[kept] >= LEAST_CONFIDENCE]:
-        parts = _broken_by_letters(candidates, i, rivals[i])
-        detections += [Detection(quads[j], readings[j], float(confidences[i])) for j in parts]
-        if parts:
-            continue
         # Where the letters alone read the same, their box is the better one.
         quad = quads[i] + TWIN_PULL * (quads[tighter[i].argmax()] - quads[i]) * tighter[i].any()
         detections.append(Detection(quad, readings[i], float(confidences[i])))

@@ -11,7 +11,7 @@ from streamtext.read.readers import Reader
 from streamtext.timing import stage
 
 SURE = 0.9
-HOPELESS = 0.05
+HOPELESS = 0.1
 SHORT = 3.5  # text heights
 STEEP = 0.82  # sine of the angle beyond which text may as well read the other way
 

@@ -14,8 +14,9 @@ from streamtext.nets.runtime import Network
 from streamtext.timing import stage
 
 CORE_THRESHOLD = 0.35
-LEAST_SCORE = 0.45  # of a word, over its core
-LEAST_COARSE_SCORE = 0.55
+LEAST_SCORE = 0.5  # of a word, over its core
+LEAST_SMALL_SCORE = 0.42
+FAINT_HEIGHT = 18  # pixels; a smaller word has too few cells to score well
 SCALE_STEP = 3
 LEAST_COARSE_HEIGHT = 13  # below this, a finer scale has seen the word better
 USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for their tiny text
@@ -75,9 +76,9 @@ def _at_all_scales(network: Network, image: Array, wanted: Array) -> tuple[Array
     for level, (planes, factors) in enumerate(pyramid(network, image, wanted)):
         quads, scores = decode(planes)
         heights = geometry.heights(quads)
-        keep = scores > LEAST_SCORE
-        if level:
-            keep = (heights > LEAST_COARSE_HEIGHT) & (scores > LEAST_COARSE_SCORE)
+        small = (heights < FAINT_HEIGHT) & (level == 0)
+        keep = scores > np.where(small, LEAST_SMALL_SCORE, LEAST_SCORE)
+        keep &= heights > (LEAST_COARSE_HEIGHT if level else 0)
         # The map is surest in the middle of its range of heights.
         ranks = scores - 0.15 * np.abs(np.log(heights / 32))
         found.append((quads[keep] * factors, scores[keep], ranks[keep]))

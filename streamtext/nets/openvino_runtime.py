@@ -18,11 +18,16 @@ _first_run = threading.Lock()
 
 
 @cache
-def _core() -> Any:
+def _openvino() -> Any:
     os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # read when the package loads
     import openvino
 
-    return openvino.Core()
+    return openvino
+
+
+@cache
+def _core() -> Any:
+    return _openvino().Core()
 
 
 class OpenVinoNetwork:
@@ -34,6 +39,7 @@ class OpenVinoNetwork:
     def __init__(self, onnx: bytes, workers: int) -> None:
         self._model = model = _core().read_model(onnx)
         self.output_rank = len(model.output(0).partial_shape)
+        self._type = model.input(0).element_type.to_dtype()
         self._chunks = CHUNKS if model.input(0).partial_shape[0].is_dynamic else ()
         notes = model.get_rt_info()["framework"] if model.has_rt_info("framework") else {}
         self.metadata: dict[str, str] = {k: v.astype(str) for k, v in notes.items()}
@@ -84,6 +90,7 @@ class OpenVinoNetwork:
             chunk, batch = batch[:size], batch[size:]
             padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
             padded = np.concatenate([chunk, padding]) if len(padding) else chunk
-            output = request.infer(np.ascontiguousarray(padded), share_inputs=True)[0]
+            shared = _openvino().Tensor(np.require(padded, self._type, "CW"), shared_memory=True)
+            output = request.infer(shared)[0]
             outputs.append(output[: len(chunk)])
         return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)

@@ -9,12 +9,12 @@ from streamtext.geometry import Array
 from streamtext.read.constraint import Constraint
 from streamtext.read.language import Language
 from streamtext.read.lattice import Lattice, Reading, letters_of
+from streamtext.read.spaces import LEAST_SPACE, spaces_between
 from streamtext.read.word_graph import best_paths, ctc_graph
 
 PATHS = 8
 HOPELESS = 7.0  # nats behind the best path, which no prior makes up
 NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
-FAINT_SPACE = 0.12
 SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
 
 
@@ -32,23 +32,8 @@ class Decoder:
     def words(self, probabilities: Array) -> list[Reading]:
         """`probabilities` is (steps, classes). A crop with no text gives no reading."""
         best = probabilities.argmax(axis=1)
-        clear = self._spaces[best]
-        readings = self._split(probabilities, best, clear)
-        faint = clear | (probabilities[:, self._spaces].sum(axis=1) > FAINT_SPACE)
-        if (faint == clear).all():
-            return readings
-        # A faint space counts where it turns what is no word into words.
-        parts = self._split(probabilities, best, faint)
-        before, after = (
-            {r.letters: r.options[r.letters].prior for r in rs} for rs in (readings, parts)
-        )
-        lost, gained = before.keys() - after.keys(), after.keys() - before.keys()
-        mended = all(not before[k] for k in lost) and all(after[k] and k.isalpha() for k in gained)
-        return parts if mended else readings
-
-    def _split(self, probabilities: Array, best: Array, spaces: Array) -> list[Reading]:
-        inked = np.flatnonzero((best > 0) & ~spaces)
-        breaks = np.flatnonzero(np.diff(spaces.cumsum()[inked]))
+        inked = np.flatnonzero((best > 0) & ~self._spaces[best])
+        breaks = self._breaks(probabilities, best, inked)
         cuts = [0, *((inked[breaks] + inked[breaks + 1] + 1) // 2).tolist(), len(best)]
         insets = [0, *((inked[breaks + 1] - inked[breaks]) * SPACE_INSET).tolist(), 0]
         if self._constraint:
@@ -60,6 +45,21 @@ class Decoder:
             for i, (a, b) in enumerate(pairwise(cuts))
         )
         return [reading for reading in readings if reading.text]
+
+    def _breaks(self, probabilities: Array, best: Array, inked: Array) -> Array:
+        """The indices of the `inked` steps after which a word ends."""
+        spaces = probabilities[:, self._spaces].sum(axis=1)
+        spaces[inked] = 0
+        unspaced = np.log1p(-spaces.clip(0, 0.9999)).cumsum()
+        chances = -np.expm1(np.diff(unspaced[inked]))
+        possible = np.flatnonzero(chances > LEAST_SPACE)
+        if not len(possible):
+            return possible
+        fresh = np.where(np.diff(best, prepend=0), best, 0)  # a letter may last several steps
+        symbols = [self._characters[c] for c in fresh[inked].tolist()]
+        ends = pairwise([0, *(possible + 1).tolist(), len(inked)])
+        pieces = ["".join(symbols[a:b]) for a, b in ends]
+        return possible[spaces_between(pieces, chances[possible], self._language)]
 
     def _word(self, probabilities: Array, span: tuple[float, float]) -> Reading:
         """The graph proposes; the whole lattice and the word's frequency decide."""

@@ -1,5 +1,6 @@
 """Letter-pair costs and word frequencies: a soft prior over readings."""
 
+import math
 import zlib
 from collections.abc import Sequence
 
@@ -22,7 +23,10 @@ KNOWN_PRIOR = 1.5
 PRIOR_PER_ZIPF = 0.5
 MOST_PRIOR = 3.5
 NUMBER_PRIOR = 1.5  # a number is as ordinary as a word, and must not lose to one by default
+ONE_LETTER_WORDS = frozenset("AEIOY")
 LISTED_PRIOR = 5.0  # for the user's own words
+LISTED_ZIPF = 5.0
+UNKNOWN_COST, LETTER_COST = 8.0, 2.3  # nats, for a string that is no word
 SHORTEST_SUGGESTION = 4  # letters
 
 
@@ -52,13 +56,25 @@ class Language:
             return LISTED_PRIOR
         if letters.isdigit():
             return NUMBER_PRIOR
-        code = np.uint32(word_hash(letters))
-        at = min(int(self._hashes.searchsorted(code)), len(self._hashes) - 1)
-        if self._hashes[at] != code:
+        if len(letters) == 1:  # an upright stroke is an I far more often than an l
+            return NUMBER_PRIOR * (letters in ONE_LETTER_WORDS)
+        if (zipf := self._zipf(letters)) is None:
             return 0.0
         # Nearly every string of two or three letters is some word, which tells little.
         telling = min(len(letters) / 4, 1)
-        return min(KNOWN_PRIOR + PRIOR_PER_ZIPF * float(self._zipfs[at]), MOST_PRIOR) * telling
+        return min(KNOWN_PRIOR + PRIOR_PER_ZIPF * zipf, MOST_PRIOR) * telling
+
+    def log_frequency(self, text: str) -> float:
+        """Of a text as one word of a sentence, in nats."""
+        letters = letters_of(text)
+        zipf = LISTED_ZIPF if letters in self._listed else self._zipf(letters)
+        unknown = -UNKNOWN_COST * (not letters.isdigit()) - LETTER_COST * (len(letters) + 1)
+        return max(unknown, -math.inf if zipf is None else (zipf - 9) * math.log(10))
+
+    def _zipf(self, letters: str) -> float | None:
+        code = np.uint32(word_hash(letters))
+        at = min(int(self._hashes.searchsorted(code)), len(self._hashes) - 1)
+        return float(self._zipfs[at]) if self._hashes[at] == code else None
 
     def options(self, texts: list[str]) -> dict[str, Option]:
         """By their letters, from a word's texts with the likeliest first."""

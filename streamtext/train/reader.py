@@ -15,7 +15,7 @@ from streamtext.train.material import Material
 from streamtext.train.word_samples import WordSample, word_samples
 
 BATCH_COLUMNS = 6144  # crops of one width fill a batch: 48 of width 128
-WIDEST = 384
+WIDEST = 512
 
 
 def _encode(sample: WordSample) -> list[int]:

@@ -18,7 +18,7 @@ from streamtext.train.synth.typeset import Spacing, arch, restyle, typeset
 
 REAL_SHARE = 0.24
 BLANK_SHARE = 0.035
-SPOKEN_SHARE = 0.14  # of the rendered words, as is the next
+SPOKEN_SHARE = 0.16  # of the rendered words, as is the next
 UPSIDE_DOWN_SHARE = 0.03  # a steep word is read both ways, and the wrong way should give nothing
 REVERSIBLE = frozenset("01689HIMNOSWXZbdlnopqsuxz")  # upside down, these still look like letters
 TRADE_MARKS = "®®©"  # drawn but not labelled, or they would be read as letters
@@ -65,9 +65,9 @@ def _film(rng: Random, crop: Array, least_height: int, blur: float) -> Array:
 def rendered_word(rng: Random, material: Material) -> WordSample:
     font = material.fonts.pick(rng)
     spoken = rng.random() < SPOKEN_SHARE
-    count = rng.randint(1, 4) if spoken else rng.choices((1, 2, 3), (82, 12, 6))[0]
+    count = rng.randint(1, 6) if spoken else rng.choices((1, 2, 3), (82, 12, 6))[0]
     words = phrase(rng, font, count + 2, spoken)
-    before, after = ([w[:2]] if spoken or rng.random() < 0.3 else [] for w in words[count:])
+    before, after = ([w[:2]] if rng.random() < 0.3 else [] for w in words[count:])
     words = words[:count]
     marked = rng.random() < 0.02 and (mark := rng.choice(TRADE_MARKS)) in font.characters
     lines = [before + words[:-1] + [words[-1] + (mark if marked else "")] + after]
@@ -77,7 +77,8 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
     if rng.random() < 0.2:
         lines.insert(0, phrase(rng, font, 2))
         first += 2
-    block = typeset(lines, font, Spacing.random(rng))
+    spacing = Spacing.of_prose(rng) if spoken else Spacing.random(rng)
+    block = typeset(lines, font, spacing, margin=1.4 if spoken else 0.6)
     quad = geometry.box(*geometry.bounds(block.quads[first : first + count].reshape(-1, 2)))
     mask = restyle(block.mask, rng)
     if rng.random() < 0.06 and len(words[0]) > 3:
@@ -88,19 +89,21 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
         y = int(rng.choice((quad[0, 1] - rng.uniform(2, 8), quad[2, 1] + rng.uniform(2, 8))))
         cv2.line(mask, (0, y), (mask.shape[1], y), (255,), rng.randint(1, 4))
 
-    quad = loosen(rng, quad)
-    squeeze = np.array([rng.choice((1, 1, rng.uniform(0.45, 1.2))), 1], np.float32)
+    if spoken and not (before or after) and rng.random() < 0.6:  # a line is read with room to spare
+        quad = geometry.grow(quad, rng.uniform(0.2, 1.1), 0)
+    quad = loosen(rng, quad, 0.7 if spoken else 1)
+    squeeze = np.array([1 if spoken else rng.choice((1, 1, rng.uniform(0.45, 1.2))), 1], np.float32)
     mask = cv2.resize(mask, None, fx=squeeze[0], fy=1, interpolation=cv2.INTER_LINEAR)
-    mask = reader_crop(mask, quad * squeeze, _stretch(rng))
+    mask = reader_crop(mask, quad * squeeze, 1 if spoken else _stretch(rng))
     ground = paint.shaded(rng, mask.shape, paint.random_colour(rng), rng.choice((0, 6, 18)))
     if rng.random() < 0.5:
         share = rng.choice((0.2, 0.4, 1.0))
         photo = material.background(rng, mask.shape[1], mask.shape[0])
         ground = cv2.addWeighted(photo, share, ground, 1 - share, 0)
-    crop = paint.paint(rng, ground, mask, 26)
+    crop = paint.paint(rng, ground, mask, 26, outlined=spoken and rng.random() < 0.3)
     if rng.random() < 0.15:  # glare or shade
         crop = cv2.addWeighted(crop, 1, paint.shaded(rng, mask.shape, (128, 128, 128), 40), 1, -128)
-    crop, text = _film(rng, crop, 10, 3.8), " ".join(words)
+    crop, text = _film(rng, crop, 14 if spoken else 10, 2.5 if spoken else 3.8), " ".join(words)
     telling = [c for c in text if c.isalnum() and c not in REVERSIBLE]
     if len(telling) > 1 and rng.random() < UPSIDE_DOWN_SHARE:
         return WordSample(cv2.rotate(crop, cv2.ROTATE_180), "")

@@ -13,7 +13,7 @@ from streamtext.evaluate.labels import Label
 from streamtext.nets.layouts import Plane
 from streamtext.settings import CHANNELS, Settings
 from streamtext.train.text_map import targets
-from tests.support import bars, picture
+from tests.support import bars, picture, texts
 
 
 @pytest.fixture(scope="module")
@@ -132,3 +132,10 @@ def test_a_steep_word_is_found_whole_when_only_its_end_is_wanted(runtime):
 def test_what_may_be_one_word_is_read_again_as_one(left, right, gap, joined):
     quads = geometry.corners(np.array([[0, 0, 80, 20], [80 + 20 * gap, 0, 170, 20]]))
     assert broken_words(quads, [left, right]) == [[0, 1]] * joined
+
+
+@pytest.mark.parametrize(
+    "line", ["I think I left it at home.", "Do you have a key?", "there gate at we train"]
+)
+def test_a_sentence_keeps_its_spaces_and_its_one_letter_words_f7(line):
+    assert " ".join(texts(api.spot(picture(line, size=(640, 120), height=26)))) == line

@@ -15,15 +15,22 @@ from streamtext.read.word_graph import best_paths, ctc_graph
 from tests.support import picture
 
 
-def decode(*steps, words=(), chars=None):
+def lattice_of(*steps):
     """A step is a character, or a dict of characters' probabilities."""
     lattice = np.zeros((2 * len(steps), CLASSES), np.float32)
     lattice[1::2, 0] = 1
     for i, step in enumerate(steps):
         for character, share in ({step: 1} if isinstance(step, str) else step).items():
             lattice[2 * i, INDEX[character]] = share
-    language = Language(ModelStore().read("language.safetensors"), words)
-    return Decoder(CHARACTERS, language, chars).words(lattice)
+    return lattice
+
+
+def decoder(words=(), chars=None):
+    return Decoder(CHARACTERS, Language(ModelStore().read("language.safetensors"), words), chars)
+
+
+def decode(*steps, **options):
+    return decoder(**options).words(lattice_of(*steps))
 
 
 def alignments(lattice):
@@ -95,3 +102,13 @@ def test_chars_constrain_the_decoding_itself():
 
 def test_other_scripts_keep_their_letters_apart():
     assert letters_of("¿Señor, 가각?") == "SENOR가각"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "expected"),
+    [("baked", "daily", ["baked", "daily"]), ("for", "tune", ["fortune"]), ("KX", "58", ["KX58"])],
+)
+def test_a_faint_space_counts_only_where_it_makes_words(left, right, expected):
+    lattice = lattice_of(*left, {" ": 0.1}, *right)
+    lattice[2 * len(left), 0] = 0.9
+    assert [reading.text for reading in decoder().words(lattice)] == expected

@@ -100,14 +100,16 @@ def test_sound_without_pictures_trips_the_watchdog_l3(tmp_path, impatient):
         list(source.pictures(live=True, stop=Event()))
 
 
-def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks_l3(rtsp, clip):
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGHUP])
+def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks_l3(rtsp, clip, interruption):
     server = rtsp(clip)
-    with spawn("run", server.url(), "-o", "-") as run:
+    heeded = partial(signal.signal, interruption, signal.SIG_DFL)  # even under nohup
+    with spawn("run", server.url(), "-o", "-", preexec_fn=heeded) as run:
         next(line for line in run.stdout if "EXIT" in line)
         server.camera.frozen = True
         time.sleep(0.3)
         for _ in range(3):  # impatience loses nothing
-            run.send_signal(signal.SIGINT)
+            run.send_signal(interruption)
             time.sleep(0.002)
         assert run.wait(container.READ_TIMEOUT - 1) == 130  # it did not wait for the read
         assert records(run.stdout.read(), "track")[-1]["text"] == "EXIT"

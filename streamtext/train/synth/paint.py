@@ -59,7 +59,7 @@ def _on_screen_display(rng: Random, picture: Array, height: float) -> Array:
     return cv2.cvtColor(ink, cv2.COLOR_GRAY2BGR)
 
 
-def paint(rng: Random, picture: Array, mask: Array, height: float) -> Array:
+def paint(rng: Random, picture: Array, mask: Array, height: float, outlined: bool = False) -> Array:
     """Draws the mask, whose letters are `height` pixels high, in a colour that can be read."""
     if rng.random() < 0.035:
         return blend(picture, _on_screen_display(rng, picture, height), mask)
@@ -69,7 +69,7 @@ def paint(rng: Random, picture: Array, mask: Array, height: float) -> Array:
     colour = contrasting(rng, (b, g, r), least)
     roll = rng.random() * (0.5 if busy > 30 else 1)
     reach = max(round(height * rng.uniform(0.03, 0.1)), 1)
-    if roll < 0.13:
+    if outlined or roll < 0.13:
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
         if rng.random() < 0.5:  # as subtitles are: the outline alone gives the contrast
             colour = random_colour(rng)
