@@ -13,7 +13,7 @@ from streamtext.read.readers import Reader
 from streamtext.timing import stage
 
 GAP = 2.0  # text heights, as are the next four
-ROOM = 0.4  # at a line's ends, for a word that was missed
+ROOM = 0.3  # at a line's ends, for a word that was missed
 LONGEST = 12.0  # in one crop
 NARROWEST = 0.5  # the box of an I is widened to this, to meet its twin
 MOST_BEND = 1.7
@@ -74,7 +74,8 @@ def _settle(alone: list[Detection], in_line: list[Detection], at_end: bool) -> l
         return in_line if wordlike and sure > FIRM else alone
     (old,), (new,) = alone, in_line
     # In the room at a line's end, a speck passes for punctuation.
-    respelled = sure > SURE and not (at_end and old.confidence > FIRM)
+    only_case = old.reading.text.lower() == new.reading.text.lower()
+    respelled = sure > SURE and (only_case or not (at_end and old.confidence > FIRM))
     confidence = max(old.confidence, new.confidence * wordlike)
     return [Detection(old.quad, (new if respelled else old).reading, confidence)]
 
@@ -86,6 +87,11 @@ def _overlaps(first: list[Detection], second: list[Detection]) -> Array:
         return quads + (extra[:, None] * geometry.along(quads))[:, None] * OUTWARD
 
     return geometry.covers(widened(first), widened(second)) > RIVAL_COVER
+
+
+def _without_twins(words: list[Detection]) -> list[Detection]:
+    kept = geometry.suppress(_overlaps(words, words), np.array([w.confidence for w in words]))
+    return [words[i] for i in sorted(kept)]
 
 
 def _merged(line: list[Detection], in_line: list[Detection]) -> list[Detection]:
@@ -112,9 +118,7 @@ def _read_line(image: Array, reader: Reader, line: list[Detection]) -> list[Dete
         for r in readings
         if r.letters and r.span[1] > r.span[0]
     ]
-    twins = geometry.covers(_quads(words), _quads(words)) > RIVAL_COVER
-    kept = geometry.suppress(twins, np.array([word.confidence for word in words]))
-    return [words[i] for i in sorted(kept)]
+    return _without_twins(words)
 
 
 @stage("read")
@@ -124,4 +128,4 @@ def with_sentences(image: Array, reader: Reader, found: list[Detection]) -> list
         line = [found[i] for i in indices]
         worthwhile = len(line) >= LEAST_WORDS and any(word.confidence > FIRM for word in line)
         words += _merged(line, _read_line(image, reader, line)) if worthwhile else line
-    return words
+    return _without_twins(words)

@@ -90,7 +90,9 @@ class OpenVinoNetwork:
             chunk, batch = batch[:size], batch[size:]
             padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
             padded = np.concatenate([chunk, padding]) if len(padding) else chunk
-            shared = _openvino().Tensor(np.require(padded, self._type, "CW"), shared_memory=True)
+            shared = _openvino().Tensor(
+                np.require(padded, self._type, ["C", "W"]), shared_memory=True
+            )
             output = request.infer(shared)[0]
             outputs.append(output[: len(chunk)])
         return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
