@@ -21,6 +21,7 @@ LEAST_WORDS = 3
 FIRM = 0.5
 SURE = 0.8
 UNKNOWN_TRUST = 0.7
+TWIN_COVER = 0.1  # enough for words with the same letters
 OUTWARD = np.array([[-1], [1], [1], [-1]], np.float32)
 STRETCH = 1.3  # a space needs a step of its own
 
@@ -80,23 +81,25 @@ def _settle(alone: list[Detection], in_line: list[Detection], at_end: bool) -> l
     return [Detection(old.quad, (new if respelled else old).reading, confidence)]
 
 
-def _overlaps(first: list[Detection], second: list[Detection]) -> Array:
+def _covers(first: list[Detection], second: list[Detection]) -> Array:
     def widened(words: list[Detection]) -> Array:
         quads = _quads(words)
         extra = (NARROWEST * geometry.heights(quads) / geometry.widths(quads) - 1).clip(0) / 2
         return quads + (extra[:, None] * geometry.along(quads))[:, None] * OUTWARD
 
-    return geometry.covers(widened(first), widened(second)) > RIVAL_COVER
+    return geometry.covers(widened(first), widened(second))
 
 
 def _without_twins(words: list[Detection]) -> list[Detection]:
-    kept = geometry.suppress(_overlaps(words, words), np.array([w.confidence for w in words]))
+    letters = np.array([word.reading.letters for word in words])
+    twins = _covers(words, words) > np.where(letters[:, None] == letters, TWIN_COVER, RIVAL_COVER)
+    kept = geometry.suppress(twins, np.array([word.confidence for word in words]))
     return [words[i] for i in sorted(kept)]
 
 
 def _merged(line: list[Detection], in_line: list[Detection]) -> list[Detection]:
     """Words that overlap are settled together. In reading order, those are neighbours in a grid."""
-    overlap = _overlaps(line, in_line)
+    overlap = _covers(line, in_line) > RIVAL_COVER
     words = list(compress(line, overlap.sum(axis=1) == 0))
     for word in compress(in_line, overlap.sum(axis=0) == 0):
         words += _settle([], [word], at_end=False)
@@ -123,6 +126,8 @@ def _read_line(image: Array, reader: Reader, line: list[Detection]) -> list[Dete
 
 @stage("read")
 def with_sentences(image: Array, reader: Reader, found: list[Detection]) -> list[Detection]:
+    if len(found) < LEAST_WORDS:
+        return found
     words = []
     for indices in geometry.text_lines(_quads(found), GAP):
         line = [found[i] for i in indices]

@@ -18,6 +18,7 @@ SAME_PLACE_IOU = 0.5
 STRAY = 4.0  # text heights that a hidden word may have moved from where it was expected
 PLAUSIBLE = 0.25  # a reading's confidence
 SURE = 0.5
+CONVINCING = 0.7
 CERTAIN = 0.8
 LEAST_CHANGE = 0.05  # of a letter's misfit; anything less is noise
 LOCAL_CHANGE = 2.2  # times the word's misfit; blur and noise touch all letters alike
@@ -70,7 +71,7 @@ def _outdated(trail: Trail, views: list[Detection], time: float) -> bool:
 
     `views` are the detections in its place. This keeps the trail's `dissent`.
     """
-    if len(views) != 1 or views[0].confidence < CERTAIN or _is_moving(trail):
+    if len(views) != 1 or views[0].confidence < CONVINCING or _is_moving(trail):
         trail.dissent = "", time
         return False
     reading, (text, since) = views[0].reading, trail.dissent
