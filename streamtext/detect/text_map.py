@@ -23,6 +23,7 @@ USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for thei
 MOST_ENLARGEMENT = 1.5
 MOST_PIXELS = 3840 * 2160  # larger pictures are reduced to this
 SAME_WORD_IOU = 0.6
+LONGEST_WORD = 10.0  # text heights, over which its pieces are sought
 NEIGHBOURHOOD = 1.0  # text heights; words this near may be pieces of one
 
 
@@ -65,9 +66,9 @@ def find_words(network: Network, image: Array, wanted: Array = EVERYWHERE) -> tu
     if geometry.touching(quads[rise], wanted).any():  # it may run out of its band
         quads, scores = _at_all_scales(network, image, EVERYWHERE)
     near = geometry.touching(quads, wanted, across=NEIGHBOURHOOD)
-    kept = [
-        i for line in geometry.text_lines(quads, NEIGHBOURHOOD) if near[line].any() for i in line
-    ]
+    within = geometry.touching(quads, wanted, across=LONGEST_WORD)
+    lines = geometry.text_lines(quads, NEIGHBOURHOOD)
+    kept = [i for line in lines if near[line].any() for i in line if within[i]]
     return quads[kept], scores[kept]
 
 
