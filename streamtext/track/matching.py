@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import compress
 
 import numpy as np
 
@@ -23,9 +24,11 @@ CERTAIN = 0.8
 LEAST_CHANGE = 0.05  # of a letter's misfit; anything less is noise
 LOCAL_CHANGE = 2.2  # times the word's misfit; blur and noise touch all letters alike
 CLEARLY_OTHER = 2.5  # nats by which a view must prefer its own reading to the trail's
-POOR_FIT = 0.2
+GOOD_FIT, POOR_FIT = 0.1, 0.2
 MOVING = 0.3  # text heights between key frames
 DISSENT = 1.0  # seconds for which a word at rest may read as another before it is replaced
+LINE_GAP = 8.0  # text heights; an unchanged word may stand between new ones
+OVERRUN = 0.2
 PIECE_SLACK = 0.18  # of the whole word's length
 
 
@@ -117,6 +120,21 @@ def _is_rival_view(trail: Trail, letters: str) -> bool:
     return clear and len(letters) == len(trail.fusion.letters) - 1 > 2
 
 
+def _rewritten(trails: Sequence[Trail], unmatched: list[Detection]) -> list[Trail]:
+    """The trails under a line with several new words, as when a subtitle changes."""
+    old, new = (geometry.as_quads([item.quad for item in side]) for side in (trails, unmatched))
+    covers = geometry.covers(old, new)
+
+    def is_new(j: int) -> bool:
+        letters, under = unmatched[j].reading.letters, np.flatnonzero(covers[:, j]).tolist()
+        pieces = (is_piece(letters, new[j], trails[i].fusion.letters, old[i]) for i in under)
+        return unmatched[j].confidence > CERTAIN and not any(pieces)
+
+    lines = (line for line in geometry.text_lines(new, LINE_GAP) if sum(map(is_new, line)) > 1)
+    overrun = covers[:, [j for line in lines for j in line]].max(axis=1, initial=0) > OVERRUN
+    return list(compress(trails, overrun))
+
+
 def _best_first(costs: Array, allowed: Array) -> list[list[int]]:
     return np.argwhere(allowed)[np.argsort(costs[allowed], kind="stable")].tolist()
 
@@ -153,6 +171,11 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection], time: float)
     for i, j in _best_first(distances + hidden, same & ((ious > SAME_WORD_IOU) | strayed)):
         if i not in taken and j not in settled:
             settle(i, j)
+    left = [trail for i, trail in enumerate(trails) if i not in taken]
+    unmatched = [detection for j, detection in enumerate(detections) if j not in settled]
+    if left and len(unmatched) > 1:
+        matches.replaced += _rewritten(left, unmatched)
+        taken.update(i for i, trail in enumerate(trails) if trail in matches.replaced)
     # Then words of which more or less shows than before.
     for i, j in _best_first(-ious, ~same & (ious > 0)):
         trail, letters = trails[i], trails[i].fusion.letters
@@ -196,6 +219,6 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection], time: float)
     overrun = (geometry.covers(old, new[usurpers]) > 0.5).any(axis=1)
     for i in np.flatnonzero(overrun).tolist():
         place = trails[i].place
-        if i not in taken and place and place.misfit > POOR_FIT:
+        if i not in taken and place and place.misfit > GOOD_FIT:
             matches.replaced.append(trails[i])
     return matches

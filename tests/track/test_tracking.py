@@ -193,3 +193,16 @@ def test_a_pointer_on_a_letter_does_not_make_a_new_word():
     views = {0: known, 4: reading("eigenvaNue"), 8: known}
     given = follow(frames, {i: [Detection(quad, r, 0.9)] for i, r in views.items()}, keep=9)
     assert {(word.track, word.text) for words in given for word in words} == {(1, "eigenvalue")}
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("will noon there be we", "gate to the train be"),
+        ("holds leaves train from the", "we leaves from noon be"),
+    ],
+)
+def test_no_word_of_a_subtitle_lingers_in_the_next(lines):
+    frames = [picture(line, size=(640, 360), height=26) for line in lines for _ in range(18)]
+    shown = [result.lines for result in streamtext.stream(frames, rate=10)]
+    assert shown == [[line] for line in lines for _ in range(18)]
