@@ -68,6 +68,8 @@ class Language:
         """Of a text as one word of a sentence, in nats."""
         letters = letters_of(text)
         zipf = LISTED_ZIPF if letters in self._listed else self._zipf(letters)
+        if len(letters) == 1 and letters not in ONE_LETTER_WORDS:  # mostly a stray letter
+            zipf = None
         unknown = -UNKNOWN_COST * (not letters.isdigit()) - LETTER_COST * (len(letters) + 1)
         return max(unknown, -math.inf if zipf is None else (zipf - 9) * math.log(10))
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from streamtext.geometry import Array
 from streamtext.read.language import Language
+from streamtext.read.lattice import letters_of
 
 LEAST_SPACE = 0.01
-CLEAR_SPACE = 0.5
+LIKELY_SPACE = 0.5  # beyond this, only a known word may run across it
+CLEAR_SPACE = 0.98
 LANGUAGE_WEIGHT = 0.5
 
 
@@ -17,12 +19,16 @@ def spaces_between(pieces: Sequence[str], chances: Array, language: Language) ->
     odds = np.log(chances / (1 - chances + 1e-9)).tolist()
     best: list[tuple[float, list[int]]] = [(0.0, [])]  # for the pieces so far
     for end in range(1, len(pieces) + 1):
-        options = []
+        options, widest = [], 0.0
         for start in range(end - 1, -1, -1):
             score, cuts = best[start]
-            score += LANGUAGE_WEIGHT * language.log_frequency("".join(pieces[start:end]))
-            options.append((score + odds[start - 1], [*cuts, start - 1]) if start else (score, []))
-            if start and chances[start - 1] > CLEAR_SPACE:
+            text = "".join(pieces[start:end])
+            if widest <= LIKELY_SPACE or (text.isalpha() and language.prior(letters_of(text))):
+                score += LANGUAGE_WEIGHT * language.log_frequency(text)
+                options.append(
+                    (score + odds[start - 1], [*cuts, start - 1]) if start else (score, [])
+                )
+            if start and (widest := max(widest, chances[start - 1])) > CLEAR_SPACE:
                 break
         best.append(max(options))
     return best[-1][1]

@@ -112,3 +112,12 @@ def test_a_faint_space_counts_only_where_it_makes_words(left, right, expected):
     lattice = lattice_of(*left, {" ": 0.1}, *right)
     lattice[2 * len(left), 0] = 0.9
     assert [reading.text for reading in decoder().words(lattice)] == expected
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "expected"), [("BOOK", "S", ["BOOKS"]), ("KX58", "WPD", ["KX58", "WPD"])]
+)
+def test_a_likely_space_gives_way_only_to_a_known_word(left, right, expected):
+    lattice = lattice_of(*left, {" ": 0.8}, *right)
+    lattice[2 * len(left), 0] = 0.2
+    assert [reading.text for reading in decoder().words(lattice)] == expected
