@@ -131,22 +131,21 @@ def test_cameras_fail_and_recover_separately_l4(rtsp, clip, tmp_path):
         count = len(frames(name))
         wait_until(lambda: len(frames(name)) > count + 8)
 
-    def lasting_descriptors(pid):
-        return min(time.sleep(0.05) or len(os.listdir(f"/proc/{pid}/fd")) for _ in range(6))
+    def descriptors():
+        return len(os.listdir(f"/proc/{run.pid}/fd"))
 
     with spawn("run", tmp_path / "cameras.toml", "-o", tmp_path / "{name}.jsonl") as run:
-        descriptors = []
+        goes_on("steady")
+        goes_on("flaky")
+        with_both_open = descriptors()
         for _ in range(2):
-            goes_on("flaky")
-            descriptors.append(lasting_descriptors(run.pid))
             flaky.stop()
             goes_on("steady")
             flaky.start()
-        goes_on("flaky")
-        descriptors.append(lasting_descriptors(run.pid))
+            goes_on("flaky")
+        wait_until(lambda: descriptors() <= with_both_open)  # the absent one's come and go
         run.terminate()
         assert "absent: " in run.communicate()[1]
-    assert descriptors[-1] <= descriptors[0]
     assert all(
         a["time"] < b["time"] and a["clock"] <= b["clock"] for a, b in pairwise(frames("flaky"))
     )
