@@ -90,13 +90,15 @@ class Capture:
         live = source.info.live
         decoded = iter(stage("decode")(partial(next, source.frames(), None)), None)
         frames = ((frame, False) for frame in decoded) if live else _mark_last(decoded)
+        words = None
         for frame, last in frames:
             if self.stopped.is_set():
                 return
             # One key frame at a time keeps a live stream's words fresh and the cameras equal.
             pick = self._picker.pick(frame, last, free=not (live and self._keys))
-            detections = self._submit(frame, pick.changes) if pick.key else None
-            captured = Captured(frame, pick, detections)
+            if pick.key and not pick.repeat:
+                words = self._submit(frame, pick.changes)
+            captured = Captured(frame, pick, words if pick.key else None)
             if pick.key:
                 self._keys.append(captured)
             depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1)

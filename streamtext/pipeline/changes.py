@@ -10,6 +10,8 @@ from streamtext.track.tracker import PATIENCE
 
 PIXELS = 600_000  # the resolution at which change is looked for
 FAINT_LEVELS = 7
+RINGING = 0.12  # of the contrast nearby: a codec's own key frame disturbs an edge this much
+NEARBY = np.ones((5, 5), np.uint8)
 BLOCK = 8  # pixels a side, at that resolution
 STEP = BLOCK // 2
 BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
@@ -18,18 +20,8 @@ REFRESH = 5.0  # seconds between whole searches, for changes too small or only i
 WIDESPREAD = 0.2  # of the picture; beyond this the camera has probably moved
 
 
-def compared(frame: Frame) -> Array:
+def _compared(frame: Frame) -> Array:
     return frame.greys[frame.greys.level_within(PIXELS)]
-
-
-def changed_blocks(before: Array, frame: Frame, levels: int, area: Area) -> Array:
-    """A mask of overlapping blocks, `STEP` apart. `before` is a frame as `compared` gives it."""
-    changed = cv2.threshold(cv2.absdiff(before, compared(frame)), levels, 255, cv2.THRESH_BINARY)[1]
-    if (mask := area.mask(frame.size, changed.shape)) is not None:
-        changed = cv2.min(changed, mask)
-    if cv2.hasNonZero(changed):
-        changed = cv2.blur(changed, (BLOCK, BLOCK))
-    return changed[::STEP, ::STEP] > 255 * BLOCK_SHARE
 
 
 class Changes:
@@ -37,17 +29,31 @@ class Changes:
 
     def __init__(self, first: Frame, area: Area) -> None:
         self._area = area
-        self._searched = compared(first).copy()
+        self._searched = _compared(first).copy()
+        self._ringing: Array | None = None
         self._times = np.full(self._searched[::STEP, ::STEP].shape, first.time)
         self._key_time = self._refreshed = first.time
         self._widespread = True  # so comparing is pointless until the next key frame
         self.boxes = EVERYWHERE  # around what has changed lately
 
+    def blocks(self, frame: Frame, levels: int) -> Array:
+        """A mask of the blocks that differ by more than so many levels. They are `STEP` apart."""
+        if self._ringing is None:
+            contrast = cv2.morphologyEx(self._searched, cv2.MORPH_GRADIENT, NEARBY)
+            self._ringing = cv2.convertScaleAbs(contrast, alpha=RINGING)
+        excess = cv2.subtract(cv2.absdiff(self._searched, _compared(frame)), self._ringing)
+        changed = cv2.threshold(excess, levels, 255, cv2.THRESH_BINARY)[1]
+        if (mask := self._area.mask(frame.size, changed.shape)) is not None:
+            changed = cv2.min(changed, mask)
+        if cv2.hasNonZero(changed):
+            changed = cv2.blur(changed, (BLOCK, BLOCK))
+        return changed[::STEP, ::STEP] > 255 * BLOCK_SHARE
+
     def update(self, frame: Frame) -> bool:
         """Notes the blocks that differ, however faintly, and says whether there are any."""
         if self._widespread:
             return True
-        blocks = changed_blocks(self._searched, frame, FAINT_LEVELS, self._area)
+        blocks = self.blocks(frame, FAINT_LEVELS)
         self._widespread = blocks.mean() > WIDESPREAD
         self._times[blocks] = frame.time
         self.boxes = EVERYWHERE
@@ -66,7 +72,8 @@ class Changes:
         mask = cv2.resize(
             self._recent().view(np.uint8), None, fx=STEP, fy=STEP, interpolation=cv2.INTER_NEAREST
         )
-        cv2.copyTo(compared(key), mask[:rows, :columns], self._searched)
+        cv2.copyTo(_compared(key), mask[:rows, :columns], self._searched)
+        self._ringing = None
         self._key_time, self._widespread = key.time, False
         if self.boxes is not EVERYWHERE and key.time - self._refreshed < REFRESH:
             return self.boxes

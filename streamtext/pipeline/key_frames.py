@@ -1,12 +1,13 @@
 """Picks the frames to detect on. The choice depends on pixels and timestamps alone."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 
 from streamtext.geometry import NOWHERE, Array
 from streamtext.pipeline.area import Area
-from streamtext.pipeline.changes import MEMORY, Changes, changed_blocks, compared
+from streamtext.pipeline.changes import MEMORY, Changes
 from streamtext.records import Frame
 from streamtext.timing import stage
 
@@ -25,12 +26,20 @@ class Pick(NamedTuple):
     key: bool
     shot: int  # goes up at each cut
     changes: Array  # boxes (n, 4): words are followed there and, on a key frame, searched for
+    repeat: bool = False  # a key frame that looks as the last did, and so has the same words
+
+
+@dataclass
+class _Key:
+    time: float
+    alike: Array  # its pixels, or those of the last frame that was closely compared with it
+    searched: Array
 
 
 class KeyFramePicker:
     def __init__(self, area: Area) -> None:
         self._area = area
-        self._key: Frame | None = None
+        self._key: _Key | None = None
         self._previous: Frame | None = None
         self._changes: Changes | None = None
         self._shot = 0
@@ -58,11 +67,14 @@ class KeyFramePicker:
             changes.update(frame)
         if not (free and (self._key is None or self._is_due(self._key, changes, frame, last))):
             return Pick(False, self._shot, changes.boxes if self._changed else NOWHERE)
-        self._key, self._checked = frame, frame.time
-        self._settled, self._changed = not self._changed, False
-        return Pick(True, self._shot, changes.search(frame))
+        settling = self._key and not (self._changed or self._settled)
+        self._checked, self._settled, self._changed = frame.time, not self._changed, False
+        if settling and self._key and not changes.update(frame):
+            return Pick(True, self._shot, self._key.searched, repeat=True)
+        self._key = _Key(frame.time, frame.greys[0], changes.search(frame))
+        return Pick(True, self._shot, self._key.searched)
 
-    def _is_due(self, key: Frame, changes: Changes, frame: Frame, last: bool) -> bool:
+    def _is_due(self, key: _Key, changes: Changes, frame: Frame, last: bool) -> bool:
         def waited(since: float, gap: float) -> bool:
             return frame.time + frame.duration - since > gap + 0.005
 
@@ -75,10 +87,11 @@ class KeyFramePicker:
         self._checked = frame.time
         return changes.update(frame)
 
-    def _differs(self, key: Frame, frame: Frame) -> bool:
-        if cv2.norm(key.greys[0], frame.greys[0], cv2.NORM_INF) <= CHANGE_LEVELS:
+    def _differs(self, key: _Key, frame: Frame) -> bool:
+        if cv2.norm(key.alike, frame.greys[0], cv2.NORM_INF) <= CHANGE_LEVELS:
             return False
-        return bool(changed_blocks(compared(key), frame, CHANGE_LEVELS, self._area).any())
+        key.alike = frame.greys[0]
+        return not self._changes or bool(self._changes.blocks(frame, CHANGE_LEVELS).any())
 
     def _is_cut(self, previous: Frame, frame: Frame) -> bool:
         before, after = previous.greys[-1], frame.greys[-1]

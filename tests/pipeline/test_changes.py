@@ -6,7 +6,7 @@ import numpy as np
 import streamtext
 from streamtext import api, geometry
 from streamtext.pipeline.area import Area
-from streamtext.pipeline.key_frames import KeyFramePicker
+from streamtext.pipeline.key_frames import CHANGE_LEVELS, KeyFramePicker
 from streamtext.settings import Settings
 from streamtext.sources.pictures import picture_frame
 from tests.support import picture, spans
@@ -89,3 +89,20 @@ def test_a_word_that_goes_on_a_dropped_frame_does_not_linger():
             seen.set()
             gone.wait()
     assert not result.words
+
+
+def test_edges_that_a_codec_has_softened_are_not_searched_again():
+    slide = picture("the quick brown fox jumps", size=SIZE)
+    softer = cv2.addWeighted(slide, 0.7, cv2.blur(slide, (3, 3)), 0.3, 0)
+    assert cv2.norm(slide, softer, cv2.NORM_INF) > CHANGE_LEVELS
+    picker = KeyFramePicker(Area())
+    picks = [picker.pick(picture_frame(softer if i > 20 else slide, i, 0.1)) for i in range(90)]
+    assert [pick.repeat for pick in picks if pick.key] == [False, True]
+
+
+def test_one_stroke_of_a_small_digit_is_a_change():
+    frames = [picture(f"gate 1{digit}", size=(1920, 1080), height=18) for digit in "38695"]
+    found = spans((frame for frame in frames for _ in range(5)), rate=10)
+    assert [(t, first) for t, first, _ in sorted(found, key=lambda s: s[1]) if t != "gate"] == [
+        (f"1{digit}", 5 * i) for i, digit in enumerate("38695")
+    ]
