@@ -129,7 +129,8 @@ def start_stream(
         return workers.submit(work, frame, wanted)
 
     picker = KeyFramePicker(Area(settings.region, settings.exclude))
-    capture = Capture(partial(open_source, source, settings), picker, submit, settings.worker_count)
+    opener = partial(open_source, source, settings, name=name)
+    capture = Capture(opener, picker, submit, settings.worker_count)
     return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from streamtext.errors import SettingsError, SourceError
 from streamtext.settings import Settings
-from streamtext.sources.opening import MEDIA_SUFFIXES, display_name, is_file, media_in
+from streamtext.sources.opening import MEDIA_SUFFIXES, display_name, is_device, is_file, media_in
 
 SHARED_SETTINGS = {"workers", "device"}  # all cameras share one pool
 
@@ -95,6 +95,8 @@ def plan(sources: Sequence[str], given: dict[str, Any]) -> tuple[list[Job], list
     for spec in specs:
         is_list = is_file(spec) and spec.lower().endswith(".toml")
         jobs += camera_file(spec, given) if is_list else [Job(spec, display_name(spec), settings)]
+    if (settings.size or settings.rate) and not any(is_device(job.spec) for job in jobs):
+        raise SettingsError("--size and --rate are for a webcam or the screen; there is none here")
     # URLs may differ only in what is hidden.
     seen: set[str] = set()
     for i, job in enumerate(jobs):

@@ -19,7 +19,7 @@ from streamtext.cli.run import run
 from streamtext.cli.train import train
 from streamtext.errors import SettingsError, StreamtextError
 
-INTERRUPTED = 130
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 GRACE = 5.0  # seconds in which a second Ctrl-C cannot break off the finishing of the outputs
 
 
@@ -44,12 +44,16 @@ class Commands(click.Group):
         except StreamtextError as error:
             from streamtext.cli.messages import complain
 
-            complain(error)
+            status = 2 if isinstance(error, SettingsError) else 1
+            if isinstance(error.__context__, BrokenPipeError):  # as `head` does when it has enough
+                status = PIPE_CLOSED
+            else:
+                complain(error)
             try:
                 sys.stdout.flush()
             except OSError:  # or Python would report the closed pipe again as it exits
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(2 if isinstance(error, SettingsError) else 1)
+            sys.exit(status)
 
 
 @click.group(

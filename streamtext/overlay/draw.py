@@ -10,6 +10,7 @@ from streamtext.geometry import Array
 from streamtext.overlay.lettering import label_mask
 from streamtext.overlay.placement import Label, Placer, font_size
 from streamtext.records import Word
+from streamtext.sources.pictures import Picture, load_picture
 
 INK = (22, 17, 14)  # BGR
 SHIFT = 4  # bits of sub-pixel precision, so that slow movement is smooth
@@ -50,12 +51,10 @@ class Overlay:
     def __init__(self) -> None:
         self._placer = Placer()
 
-    def draw(self, image: Array, words: Sequence[Word]) -> Array:
-        """An annotated copy of a BGR or grey picture, in BGR."""
-        canvas = (
-            image.copy() if image.shape[2:] == (3,) else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-        )
-        height, width = image.shape[:2]
+    def draw(self, image: Picture, words: Sequence[Word]) -> Array:
+        """An annotated copy of a picture, in BGR."""
+        canvas = load_picture(image)
+        height, width = canvas.shape[:2]
         thickness = max(round(font_size(width, height) / 12), 1)
         labels = self._placer.place(words, width, height)
         for label in labels:

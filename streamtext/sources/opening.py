@@ -42,8 +42,12 @@ def _camera_number(spec: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def is_device(spec: str) -> bool:
+    return spec == "screen" or _camera_number(spec) is not None
+
+
 def is_file(spec: str) -> bool:
-    return not (urls.scheme(spec) or spec == "screen" or _camera_number(spec) is not None)
+    return not (urls.scheme(spec) or is_device(spec))
 
 
 def display_name(spec: str) -> str:
@@ -75,8 +79,13 @@ def media_in(folder: Path, suffixes: set[str] = MEDIA_SUFFIXES) -> list[Path]:
     return sorted([*found, *(Path(error.filename) for error in errors)], key=natural)
 
 
-def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
-    """Opening may block for seconds. Once `stop` is set, the source's frames come to an end."""
+def open_source(
+    spec: SourceSpec, settings: Settings, stop: Event, name: str | None = None
+) -> Source:
+    """Opening may block for seconds. Once `stop` is set, the source's frames come to an end.
+
+    `name` is the user's own for a camera, which messages about its URL then give too.
+    """
     if pictures.is_one_picture(spec):
         spec = [spec]  # type: ignore[list-item]
     if not isinstance(spec, str | int | os.PathLike):
@@ -91,7 +100,7 @@ def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
     elif text == "screen":
         connect = partial(devices.open_screen, settings)
     else:
-        address = _url_address(text)
+        address = _url_address(text, name)
         connect = partial(Container, address)
     container = _connect(connect, settings, stop)
     if address and container.duration:
@@ -99,8 +108,10 @@ def open_source(spec: SourceSpec, settings: Settings, stop: Event) -> Source:
     return LiveSource(container, connect, settings, stop)
 
 
-def _url_address(url: str) -> Address:
+def _url_address(url: str, label: str | None) -> Address:
     name, scheme = urls.redacted(url), urls.scheme(url)
+    if label:
+        name = label if name in label else f"{label}: {name}"
     if scheme not in SCHEMES:
         raise SourceError(f"{name}: unknown kind of URL; use {', '.join(SCHEMES)}")
     if fault := urls.fault(url):

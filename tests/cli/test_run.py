@@ -133,11 +133,17 @@ def test_a_full_disk_is_one_line(tmp_path, clip, suffix):
     )
 
 
-def test_a_closed_pipe_is_one_line(clip):
+def test_a_closed_pipe_ends_the_run_quietly(clip):
     with spawn("run", clip, "-o", "-") as run:
         run.stdout.close()
-        assert run.stderr.read() == "streamtext: standard output: cannot write: Broken pipe\n"
-    assert run.returncode == 1
+        assert run.stderr.read() == ""
+    assert run.returncode == 141
+
+
+@pytest.mark.parametrize("option", [("--size", "640x480"), ("--rate", "1")])
+def test_a_camera_s_options_are_refused_without_a_camera(clip, option):
+    run = cli("run", clip, *option)
+    assert run.exit_code == 2 and "webcam or the screen" in run.stderr
 
 
 def test_a_terminal_shows_progress_and_each_camera(clip):

@@ -145,7 +145,8 @@ def test_cameras_fail_and_recover_separately_l4(rtsp, clip, tmp_path):
             goes_on("flaky")
         wait_until(lambda: descriptors() <= with_both_open)  # the absent one's come and go
         run.terminate()
-        assert "absent: " in run.communicate()[1]
+        messages = run.communicate()[1]
+    assert "absent: rtsp://" in messages and f"flaky: {flaky.url()}: the stream is back" in messages
     assert all(
         a["time"] < b["time"] and a["clock"] <= b["clock"] for a, b in pairwise(frames("flaky"))
     )
