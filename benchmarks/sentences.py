@@ -16,6 +16,7 @@ from streamtext import api
 from streamtext.geometry import Array
 from streamtext.pipeline.layout import lines_of
 from streamtext.settings import Settings
+from streamtext.train.synth.typography import BULLET, typed
 
 SIZE = (960, 160)
 FACES = (
@@ -44,14 +45,26 @@ LINES = (
     "So am I, and so is Tom.",
     "Turn left at the top of the hill.",
 )
+WITH_SIGNS = (
+    "- Yes.",
+    "- Where were you?",
+    "\u2013 It\u2019s not my fault.",
+    "Salt & pepper",
+    "Smith & Sons, since 1921",
+    "Sales are up 20 % this year",
+    "Qui est là ?",
+    "“Don\u2019t move,” she said.",
+    "• Costs fell in May",
+    "Part two \u2013 the long way home",
+)
 
 
-def rendered(data: Path, fonts: Path) -> Iterator[tuple[str, Array]]:
+def rendered(data: Path, fonts: Path, lines: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
     """Outlined on a photo, as in a film, or dark on paper, as on a slide."""
     rng = Random(0)
     photos = sorted((data / "train" / "backgrounds").iterdir())
     for face in FACES:
-        for line in LINES:
+        for line in lines:
             font = ImageFont.truetype(next(fonts.rglob(f"{face}.ttf")), rng.randint(20, 44))
             film = rng.random() < 0.6
             image = Image.open(rng.choice(photos)).convert("RGB").resize((960, 640))
@@ -69,14 +82,17 @@ def rendered(data: Path, fonts: Path) -> Iterator[tuple[str, Array]]:
 
 
 def main(data: Path, fonts: Path) -> None:
-    settings, exact = Settings(), 0
-    for line, image in rendered(data, fonts):
-        words = api.spot_with(image, settings)
-        read = [" ".join(words[i].text for i in row) for row in lines_of(words, None)]
-        exact += read == [line]
-        if read != [line]:
-            print(f"  {line} -> {' | '.join(read)}")
-    print(f"exact lines: {exact} of {len(FACES) * len(LINES)}")
+    settings = Settings()
+    for name, lines in (("plain lines", LINES), ("lines with signs", WITH_SIGNS)):
+        exact = 0
+        for line, image in rendered(data, fonts, lines):
+            words = api.spot_with(image, settings)
+            read = [" ".join(words[i].text for i in row) for row in lines_of(words, None)]
+            if read == [typed(line).removeprefix(f"{BULLET} ")]:
+                exact += 1
+            else:
+                print(f"  {line} -> {' | '.join(read)}")
+        print(f"exact {name}: {exact} of {len(FACES) * len(lines)}")
 
 
 if __name__ == "__main__":

@@ -128,9 +128,10 @@ def _read_line(image: Array, reader: Reader, line: list[Detection]) -> list[Dete
 def with_sentences(image: Array, reader: Reader, found: list[Detection]) -> list[Detection]:
     if len(found) < LEAST_WORDS:
         return found
-    words = []
+    words, reread = [], False
     for indices in geometry.text_lines(_quads(found), GAP):
         line = [found[i] for i in indices]
         worthwhile = len(line) >= LEAST_WORDS and any(word.confidence > FIRM for word in line)
         words += _merged(line, _read_line(image, reader, line)) if worthwhile else line
-    return _without_twins(words)
+        reread |= worthwhile
+    return _without_twins(words) if reread else found

@@ -9,6 +9,7 @@ from streamtext.geometry import Array
 from streamtext.read.constraint import Constraint
 from streamtext.read.language import Language
 from streamtext.read.lattice import Lattice, Reading, letters_of
+from streamtext.read.signs import with_signs
 from streamtext.read.spaces import LEAST_SPACE, spaces_between
 from streamtext.read.word_graph import best_paths, ctc_graph
 
@@ -44,17 +45,17 @@ class Decoder:
             )
             for i, (a, b) in enumerate(pairwise(cuts))
         )
-        return [reading for reading in readings if reading.text]
+        return with_signs([reading for reading in readings if reading.text])
 
     def _breaks(self, probabilities: Array, best: Array, inked: Array) -> Array:
         """The indices of the `inked` steps after which a word ends."""
         spaces = probabilities[:, self._spaces].sum(axis=1)
         spaces[inked] = 0
+        if len(inked) < 2 or spaces[inked[0] : inked[-1]].sum() <= LEAST_SPACE:
+            return inked[:0]
         unspaced = np.log1p(-spaces.clip(0, 0.9999)).cumsum()
         chances = -np.expm1(np.diff(unspaced[inked]))
         possible = np.flatnonzero(chances > LEAST_SPACE)
-        if not len(possible):
-            return possible
         fresh = np.where(np.diff(best, prepend=0), best, 0)  # a letter may last several steps
         symbols = [self._characters[c] for c in fresh[inked].tolist()]
         ends = pairwise([0, *(possible + 1).tolist(), len(inked)])

@@ -57,8 +57,8 @@ class Lattice:
         return cls(sums, "".join(letters))
 
     def probability(self, letters: str) -> float:
-        codes = np.array([self.letters.find(letter) + 1 for letter in letters], np.int64)
-        return _ctc_probability(self.probabilities, codes) if codes.all() else 0.0
+        codes = [self.letters.find(letter) + 1 for letter in letters]
+        return _ctc_probability(self.probabilities, np.array(codes, np.int64)) if all(codes) else 0
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,16 @@ from streamtext.evaluate.labels import UNSCORED, Label
 from streamtext.geometry import Array
 from streamtext.nets.layouts import MAP_HEIGHTS
 from streamtext.train.material import Material, edges, label_quads
-from streamtext.train.synth import camera, paint
+from streamtext.train.synth import camera, devices, paint
+from streamtext.train.synth.fonts import EM
 from streamtext.train.synth.phrases import phrase
 from streamtext.train.synth.typeset import Block, Spacing, restyle, typeset
+from streamtext.train.synth.typography import set_in_print, typed
 
 SIZE = 256
 REAL_SHARE = 0.55
-SPOKEN_SHARE = 0.28  # of the rendered blocks
+SPOKEN_SHARE = 0.28  # of the rendered blocks, as is the next
+STAMP_SHARE = 0.07
 
 Scene = tuple[Array, list[Label]]
 
@@ -79,8 +82,7 @@ def real_scene(rng: Random, material: Material) -> Scene:
     return camera.recolour(rng, picture), near
 
 
-def _random_block(rng: Random, material: Material, height: float) -> tuple[Block, float]:
-    """A block of text, and the scale that makes it about `height` pixels high."""
+def _random_block(rng: Random, material: Material, height: float) -> Block:
     font = material.fonts.pick(rng)
     across = max(1, min(round(80 / height), 4))
     rows = rng.choice((1, 1, 2, 3, across + 1))
@@ -88,26 +90,29 @@ def _random_block(rng: Random, material: Material, height: float) -> tuple[Block
     counts = [rng.randint(1, across + 1) + 2 * spoken for _ in range(rows)]
     words = iter(phrase(rng, font, sum(counts), spoken))
     lines = [[next(words) for _ in range(count)] for count in counts]
-    block = typeset(lines, font, Spacing.random(rng), margin=rng.uniform(0.25, 0.9))
-    return block, height / (0.8 * font.em)
+    lines = [set_in_print(rng, font, line, spoken) for line in lines]
+    return typeset(lines, font, Spacing.random(rng), margin=rng.uniform(0.25, 0.9))
 
 
 def add_text(rng: Random, material: Material, scene: Scene, height: float) -> Scene:
     """Adds a block of text, unless it would cover words that are already there."""
     picture, labels = scene
-    block, scale = _random_block(rng, material, height)
+    stamped = 12 < height < 50 and rng.random() < STAMP_SHARE
+    block = devices.stamp(rng, material.fonts) if stamped else _random_block(rng, material, height)
+    scale = height / (0.8 * EM)
     rows, columns = block.mask.shape
     size = picture.shape[1], picture.shape[0]
     skew = np.array([[rng.choice((1, rng.uniform(0.55, 1.25))), 0], [0, 1.0]])
     if rng.random() < 0.3:
         skew += [[0, rng.gauss(0, 0.1)], [rng.gauss(0, 0.2), 0]]
     target = np.array([rng.uniform(0.1, 0.9) * side for side in size])
-    matrix = placement(np.array([columns, rows]) / 2, target, scale, _angle(rng), skew)
+    angle = 0 if stamped else _angle(rng)
+    matrix = placement(np.array([columns, rows]) / 2, target, scale, angle, skew)
     panel = geometry.transform(geometry.box(0, 0, columns, rows), matrix)
     taken = label_quads(labels)
     if geometry.intersections(panel[None], taken).any():
         return scene
-    if rng.random() < 0.55:
+    if not stamped and rng.random() < 0.55:
         cover = np.zeros(picture.shape[:2], np.uint8)
         corners = panel.round().astype(np.int32)
         cv2.fillConvexPoly(cover, corners, (rng.choice((255, 255, 190)),), cv2.LINE_AA)
@@ -118,8 +123,8 @@ def add_text(rng: Random, material: Material, scene: Scene, height: float) -> Sc
     mask = warp(restyle(block.mask, rng), matrix, size)
     for quad, text in zip(block.quads, block.words, strict=True):
         outline = geometry.transform(geometry.grow(quad, 0.04, 0.04), matrix)
-        labels = [*labels, Label(outline, text if any(map(str.isalnum, text)) else UNSCORED)]
-    return paint.paint(rng, picture, mask, height), labels
+        labels = [*labels, Label(outline, typed(text) if any(map(str.isalnum, text)) else UNSCORED)]
+    return (paint.as_a_camera if stamped else paint.paint)(rng, picture, mask, height), labels
 
 
 def rendered_scene(rng: Random, material: Material, size: tuple[int, int] = (SIZE, SIZE)) -> Scene:

@@ -12,12 +12,14 @@ from streamtext.geometry import Array
 from streamtext.nets.alphabet import INDEX
 from streamtext.nets.layouts import READER_HEIGHT, READER_MARGINS, READER_STRETCH, reader_crop
 from streamtext.train.material import Material, Photo, label_quads, outer_quad
-from streamtext.train.synth import camera, paint
+from streamtext.train.synth import camera, devices, paint
 from streamtext.train.synth.phrases import phrase
 from streamtext.train.synth.typeset import Spacing, arch, restyle, typeset
+from streamtext.train.synth.typography import BULLET, set_in_print, typed
 
 REAL_SHARE = 0.24
 BLANK_SHARE = 0.035
+STAMP_SHARE = 0.03
 SPOKEN_SHARE = 0.16  # of the rendered words, as is the next
 UPSIDE_DOWN_SHARE = 0.03  # a steep word is read both ways, and the wrong way should give nothing
 REVERSIBLE = frozenset("01689HIMNOSWXZbdlnopqsuxz")  # upside down, these still look like letters
@@ -68,7 +70,9 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
     count = rng.randint(1, 6) if spoken else rng.choices((1, 2, 3), (82, 12, 6))[0]
     words = phrase(rng, font, count + 2, spoken)
     before, after = ([w[:2]] if rng.random() < 0.3 else [] for w in words[count:])
-    words = words[:count]
+    words = set_in_print(rng, font, words[:count], spoken)
+    bulleted = spoken and BULLET in font.characters and rng.random() < 0.06
+    before = [BULLET] if bulleted else before
     marked = rng.random() < 0.02 and (mark := rng.choice(TRADE_MARKS)) in font.characters
     lines = [before + words[:-1] + [words[-1] + (mark if marked else "")] + after]
     first = len(before)
@@ -88,8 +92,12 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
     if rng.random() < 0.06:
         y = int(rng.choice((quad[0, 1] - rng.uniform(2, 8), quad[2, 1] + rng.uniform(2, 8))))
         cv2.line(mask, (0, y), (mask.shape[1], y), (255,), rng.randint(1, 4))
+    if not after and rng.random() < 0.025:
+        devices.add_caret(rng, mask, quad, font.em)
 
-    if spoken and not (before or after) and rng.random() < 0.6:  # a line is read with room to spare
+    if (
+        spoken and (bulleted or not before) and not after and rng.random() < 0.6
+    ):  # a line is read with room to spare
         quad = geometry.grow(quad, rng.uniform(0.2, 1.1), 0)
     quad = loosen(rng, quad, 0.7 if spoken else 1)
     squeeze = np.array([1 if spoken else rng.choice((1, 1, rng.uniform(0.45, 1.2))), 1], np.float32)
@@ -103,11 +111,27 @@ def rendered_word(rng: Random, material: Material) -> WordSample:
     crop = paint.paint(rng, ground, mask, 26, outlined=spoken and rng.random() < 0.3)
     if rng.random() < 0.15:  # glare or shade
         crop = cv2.addWeighted(crop, 1, paint.shaded(rng, mask.shape, (128, 128, 128), 40), 1, -128)
-    crop, text = _film(rng, crop, 14 if spoken else 10, 2.5 if spoken else 3.8), " ".join(words)
+    if len("".join(words)) > 3 and rng.random() < 0.02:
+        devices.add_pointer(rng, crop)
+    crop = _film(rng, crop, 14 if spoken else 10, 2.5 if spoken else 3.8)
+    text = typed(" ".join(words))
     telling = [c for c in text if c.isalnum() and c not in REVERSIBLE]
     if len(telling) > 1 and rng.random() < UPSIDE_DOWN_SHARE:
         return WordSample(cv2.rotate(crop, cv2.ROTATE_180), "")
     return WordSample(crop, text)
+
+
+def rendered_stamp(rng: Random, material: Material) -> WordSample:
+    block = devices.stamp(rng, material.fonts)
+    first = rng.randrange(len(block.words))
+    chosen = slice(first, first + rng.choice((1, 1, 2, 3)))
+    quad = loosen(rng, geometry.box(*geometry.bounds(block.quads[chosen].reshape(-1, 2))), 0.8)
+    squeeze = np.array([rng.uniform(0.6, 1.1), 1], np.float32)
+    mask = cv2.resize(restyle(block.mask, rng), None, fx=squeeze[0], fy=1)
+    mask = reader_crop(mask, quad * squeeze, _stretch(rng))
+    ground = material.background(rng, mask.shape[1], mask.shape[0])
+    crop = _film(rng, paint.as_a_camera(rng, ground, mask, 26), 16, 2)
+    return WordSample(crop, " ".join(block.words[chosen]))
 
 
 def _real_word(rng: Random, pixels: Array, quad: Array, amount: float) -> Array:
@@ -150,6 +174,8 @@ def word_samples(rng: Random, material: Material) -> Iterator[WordSample]:
                 sample = _no_word(
                     rng, rng.choice(rng.choice((material.photos, material.backgrounds)))
                 )
+        elif roll < REAL_SHARE + BLANK_SHARE + STAMP_SHARE:
+            sample = rendered_stamp(rng, material)
         else:
             sample = rendered_word(rng, material)
         if all(character in INDEX for character in sample.text):

@@ -94,6 +94,16 @@ def test_a_space_splits_the_crop():
     assert 0.25 < first.span[1] < second.span[0] < 0.65
 
 
+@pytest.mark.parametrize(
+    "words",
+    [["Tom &", "Ann"], ["- Yes."], ["« Quoi ? »"], ["up", "20 %"], ["a", "~", "b"], ["&"]],
+)
+def test_a_sign_that_stands_apart_stays_with_the_word_beside_it(words):
+    readings = decode(*" ".join(words))
+    assert [reading.text for reading in readings] == words
+    assert (readings[0].span[0], readings[-1].span[1]) == (0, 1)
+
+
 def test_chars_constrain_the_decoding_itself():
     assert decode("1", {"A": 0.6, "4": 0.4}, "O", ":", chars="0-9")[0].text == "140"
     with pytest.raises(SettingsError):

@@ -69,6 +69,10 @@ class Font:
         return bool(np.median(differences) < 0.16)
 
     @cached_property
+    def fixed_pitch(self) -> bool:
+        return self.glyph("i").advance == self.glyph("M").advance
+
+    @cached_property
     def least_gap(self) -> float:
         """Between words. In a fixed pitch, only a full cell exceeds the gap beside a narrow 1."""
         if self.path.name.startswith("DSEG"):

@@ -9,6 +9,8 @@ from streamtext.geometry import Array
 
 Colour = tuple[float, float, float]
 
+BLACK, WHITE = (0.0, 0.0, 0.0), (255.0, 255.0, 255.0)
+
 
 def luma(colour: Colour) -> float:
     return 0.114 * colour[0] + 0.587 * colour[1] + 0.299 * colour[2]
@@ -46,7 +48,7 @@ def blend(picture: Array, fill: Array, mask: Array) -> Array:
     return cv2.blendLinear(fill, picture, alpha, 1 - alpha)
 
 
-def _on_screen_display(rng: Random, picture: Array, height: float) -> Array:
+def as_a_camera(rng: Random, picture: Array, mask: Array, height: float) -> Array:
     """A CCTV camera writes each letter in black or in white, by what lies behind it."""
     rows, columns = picture.shape[:2]
     cells = max(round(columns / (0.7 * height)), 1), max(round(rows / (2 * height)), 1)
@@ -56,13 +58,13 @@ def _on_screen_display(rng: Random, picture: Array, height: float) -> Array:
     limits = np.array([rng.uniform(70, 190) for _ in range(grey.size)]).reshape(grey.shape)
     ink: Array = np.where(grey > limits, 0, 255).astype(np.uint8)
     ink = cv2.resize(ink, (columns, rows), interpolation=cv2.INTER_NEAREST)
-    return cv2.cvtColor(ink, cv2.COLOR_GRAY2BGR)
+    return blend(picture, cv2.cvtColor(ink, cv2.COLOR_GRAY2BGR), mask)
 
 
 def paint(rng: Random, picture: Array, mask: Array, height: float, outlined: bool = False) -> Array:
     """Draws the mask, whose letters are `height` pixels high, in a colour that can be read."""
-    if rng.random() < 0.035:
-        return blend(picture, _on_screen_display(rng, picture, height), mask)
+    if rng.random() < 0.02:
+        return as_a_camera(rng, picture, mask, height)
     b, g, r, _ = cv2.mean(picture, mask)
     busy = float(cv2.meanStdDev(picture, mask=mask)[1].mean())
     least = min(rng.choice((28, 50, 80, 100)) + 1.3 * busy, 120)

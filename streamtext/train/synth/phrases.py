@@ -15,6 +15,7 @@ LANGUAGES = {
     **dict.fromkeys(("nl", "sv", "da", "fi", "hu", "ro", "id", "nb"), 1),
 }
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 LONE_WORDS = (*"IIIIaaaAy&", *"2357", "I'm", "I'll", "it's", "don't", "if", "it", "is")
 WRAPPERS = (
     *("{}.", "{},") * 5,
@@ -68,6 +69,10 @@ def _amount(rng: Random) -> str:
     return number + rng.choice(("", "%", "%", "€", "°", "°C", "kg", "g", "ml", "km", "m", "th"))
 
 
+def _ordinal(rng: Random) -> str:
+    return rng.choice((_digits(rng, 1, 2),) * 3 + ("N", "n")) + rng.choice(("ª", ".ª", "º", ".º"))
+
+
 def _code(rng: Random) -> str:
     def run() -> str:
         pool = rng.choice((string.digits, string.ascii_uppercase))
@@ -108,6 +113,7 @@ KINDS: dict[Callable[[Random], str], float] = {
     _clock: 2.5,
     _date: 2.5,
     _address: 1.5,
+    _ordinal: 0.5,
 }
 CASES: tuple[Callable[[str], str], ...] = (*(str.upper,) * 4, *(str.title,) * 2, *(str,) * 3)
 
@@ -130,3 +136,10 @@ def phrase(rng: Random, font: Font, count: int, spoken: bool = False) -> list[st
         if all(c in font.characters and c in INDEX for c in word):
             words.append(word)
     return words
+
+
+def stamp_words(rng: Random) -> list[str]:
+    """A date and a time, as a camera writes them."""
+    day = rng.choice((rng.choice(DAYS), rng.choice(DAYS), _word(rng)[:3].title()))
+    after = rng.choice(("AM", "PM", _code(rng), _word(rng).title()))
+    return [_date(rng), *[day] * rng.randint(0, 1), _clock(rng), *[after] * (rng.random() < 0.3)]
