@@ -17,6 +17,10 @@ class OutputError(StreamtextError):
     """An output cannot be created or written."""
 
 
+class PipeClosedError(OutputError):
+    """The program that reads an output has had enough, as `head` has."""
+
+
 class ModelError(StreamtextError):
     """Weights are missing or damaged, or the device to run them on is absent."""
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -96,10 +97,16 @@ def cli(*arguments):
     )
 
 
+@contextmanager
 def spawn(*arguments, **options):
     command = [sys.executable, "-m", "streamtext", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, **pipes | options)
+    with subprocess.Popen(command, text=True, **pipes | options) as run:
+        try:
+            yield run
+        except BaseException:
+            run.kill()  # a live run would never end
+            raise
 
 
 def records(text, kind):

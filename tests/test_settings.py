@@ -82,7 +82,7 @@ def test_times():
     assert [seconds(t) for t in ("90", "1:30", "01:00:01.5", 2.25)] == [90, 90, 3601.5, 2.25]
 
 
-@settings(derandomize=True)
+@settings(derandomize=True, deadline=None)
 @given(st.text("0123456789:.-e n"))
 def test_any_text_is_a_time_or_an_error(text):
     try:

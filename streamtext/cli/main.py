@@ -17,7 +17,7 @@ from streamtext.cli.inspect import inspect
 from streamtext.cli.read import read
 from streamtext.cli.run import run
 from streamtext.cli.train import train
-from streamtext.errors import SettingsError, StreamtextError
+from streamtext.errors import PipeClosedError, SettingsError, StreamtextError
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 GRACE = 5.0  # seconds in which a second Ctrl-C cannot break off the finishing of the outputs
@@ -45,7 +45,7 @@ class Commands(click.Group):
             from streamtext.cli.messages import complain
 
             status = 2 if isinstance(error, SettingsError) else 1
-            if isinstance(error.__context__, BrokenPipeError):  # as `head` does when it has enough
+            if isinstance(error, PipeClosedError):
                 status = PIPE_CLOSED
             else:
                 complain(error)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from streamtext.cli import options, process
-from streamtext.errors import OutputError, SourceError
+from streamtext.errors import SourceError
 from streamtext.settings import Settings
 
 
@@ -20,6 +20,7 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
     from streamtext.cli.jobs import expand
     from streamtext.cli.messages import complain
     from streamtext.outputs.jsonl import json_line
+    from streamtext.outputs.output import reported
     from streamtext.sources.opening import PICTURE_SUFFIXES
 
     settings = Settings.of(**given)
@@ -33,13 +34,14 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
     try:
         for path, job in [(path, pool.submit(api.read_with, path, settings)) for path in paths]:
             try:
-                sys.stdout.buffer.write(json_line({"source": path, **job.result()._asdict()}))
-                sys.stdout.buffer.flush()
+                line = json_line({"source": path, **job.result()._asdict()})
             except SourceError as error:
                 complain(error)
                 failures.append(error)
-            except OSError as error:
-                raise OutputError(f"standard output: cannot write: {error.strerror}") from None
+                continue
+            with reported("standard output"):
+                sys.stdout.buffer.write(line)
+                sys.stdout.buffer.flush()
     finally:
         pool.shutdown(cancel_futures=True)
     sys.exit(1 if failures else 0)

@@ -132,7 +132,7 @@ class CueBuilder:
         if shared == min(len(tracks), len(cue.tracks)):
             lines = text.count("\n") == cue.text.count("\n")
             return lines or shared > 0.75 * max(len(tracks), len(cue.tracks))
-        words, before = text.split(), cue.text.split()
+        words, before = ([*filter(letters_of, wording.split())] for wording in (text, cue.text))
         if len(words) == len(before) and shared == len(tracks) - 1:
             return (letters_of(text), marks_of(text)) == (letters_of(cue.text), marks_of(cue.text))
         return _is_rewording(text, cue.text)

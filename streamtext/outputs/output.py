@@ -1,7 +1,11 @@
 """What every output is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+import av
+
+from streamtext.errors import OutputError, PipeClosedError
 from streamtext.records import FrameResult, SourceInfo, Track
 
 
@@ -37,3 +41,13 @@ class TrackOutput(Output):
     def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
         for track in unfinished:
             self.add_track(source.name, track)
+
+
+@contextmanager
+def reported(shown: str) -> Iterator[None]:
+    """Turns a failure to write into one line that names the output."""
+    try:
+        yield
+    except (OSError, av.FFmpegError) as error:
+        kind = PipeClosedError if isinstance(error, BrokenPipeError) else OutputError
+        raise kind(f"{shown}: cannot write: {error.strerror or error}") from None

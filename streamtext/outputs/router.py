@@ -8,10 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from threading import Lock
 
-import av
-
 from streamtext.errors import OutputError
-from streamtext.outputs.output import Output
+from streamtext.outputs.output import Output, reported
 from streamtext.outputs.targets import Target
 from streamtext.records import FrameResult, SourceInfo, Track
 from streamtext.settings import Settings
@@ -27,16 +25,8 @@ class _Open:
 
     @contextmanager
     def use(self) -> Iterator[Output]:
-        with self.lock, _reported(self.shown):
+        with self.lock, reported(self.shown):
             yield self.output
-
-
-@contextmanager
-def _reported(shown: str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, av.FFmpegError) as error:
-        raise OutputError(f"{shown}: cannot write: {error.strerror or error}") from None
 
 
 class Router:
@@ -55,7 +45,7 @@ class Router:
 
     def acquire(self, target: Target, name: str, day: datetime, settings: Settings) -> _Open:
         place = target.place(name, day)
-        with self._lock, _reported(target.shown(place)):
+        with self._lock, reported(target.shown(place)):
             if place not in self._open:
                 if target.is_file:
                     checked = self._force or place == target.place(name, self.began)
@@ -82,7 +72,7 @@ class Router:
     def close(self) -> None:
         with ExitStack() as every_one:
             for entry in self._open.values():
-                every_one.enter_context(_reported(entry.shown))
+                every_one.enter_context(reported(entry.shown))
                 every_one.callback(entry.output.close)
 
 

@@ -10,10 +10,11 @@ from streamtext.track.tracker import PATIENCE
 
 PIXELS = 600_000  # the resolution at which change is looked for
 FAINT_LEVELS = 7
-RINGING = 0.12  # of the contrast nearby: a codec's own key frame disturbs an edge this much
-NEARBY = np.ones((5, 5), np.uint8)
+RINGING = 0.16  # of the contrast nearby: a codec's own key frame disturbs an edge this much
+LONE_PIXEL = 2  # times the levels
 BLOCK = 8  # pixels a side, at that resolution
 STEP = BLOCK // 2
+NEARBY = np.ones((BLOCK, BLOCK), np.uint8)
 BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
 MEMORY = PATIENCE + 0.15  # seconds; a change is searched until the old words have been let go
 REFRESH = 5.0  # seconds between whole searches, for changes too small or only in colour
@@ -37,17 +38,25 @@ class Changes:
         self.boxes = EVERYWHERE  # around what has changed lately
 
     def blocks(self, frame: Frame, levels: int) -> Array:
-        """A mask of the blocks that differ by more than so many levels. They are `STEP` apart."""
+        """A mask of the blocks that differ by more than so many levels. They are `STEP` apart.
+
+        Such a block has a pixel that differs by more than ringing explains. One far beyond that
+        is enough on its own: it may be all that turns a small 8 into a 9.
+        """
+        difference = cv2.absdiff(self._searched, _compared(frame))
+        if (mask := self._area.mask(frame.size, difference.shape)) is not None:
+            difference = cv2.min(difference, mask)
+        changed = cv2.threshold(difference, levels, 255, cv2.THRESH_BINARY)[1]
+        if not cv2.hasNonZero(changed):
+            return changed[::STEP, ::STEP] > 0
+        blocks = cv2.blur(changed, (BLOCK, BLOCK))[::STEP, ::STEP] > 255 * BLOCK_SHARE
+        if blocks.mean() > WIDESPREAD:
+            return blocks
         if self._ringing is None:
             contrast = cv2.morphologyEx(self._searched, cv2.MORPH_GRADIENT, NEARBY)
             self._ringing = cv2.convertScaleAbs(contrast, alpha=RINGING)
-        excess = cv2.subtract(cv2.absdiff(self._searched, _compared(frame)), self._ringing)
-        changed = cv2.threshold(excess, levels, 255, cv2.THRESH_BINARY)[1]
-        if (mask := self._area.mask(frame.size, changed.shape)) is not None:
-            changed = cv2.min(changed, mask)
-        if cv2.hasNonZero(changed):
-            changed = cv2.blur(changed, (BLOCK, BLOCK))
-        return changed[::STEP, ::STEP] > 255 * BLOCK_SHARE
+        peaks = cv2.dilate(cv2.subtract(difference, self._ringing), NEARBY)[::STEP, ::STEP]
+        return peaks > np.where(blocks, levels, LONE_PIXEL * levels)
 
     def update(self, frame: Frame) -> bool:
         """Notes the blocks that differ, however faintly, and says whether there are any."""

@@ -1,6 +1,7 @@
 """Turns a network's CTC output into readings, one for each word in the crop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -76,4 +77,8 @@ class Decoder:
         symbols = [self._characters[c] for c in classes.tolist()]
         hopeful = (path for path, cost in paths if cost < paths[0][1] + HOPELESS)
         texts = ["".join([symbols[code] for code in path]) for path in hopeful]
-        return Reading.of(lattice, self._language.options(texts), span)
+        reading = Reading.of(lattice, self._language.options(texts), span)
+        if reading.letters:
+            return reading
+        # The lattice takes all signs for blanks, so it is as sure of a speck as of a dash.
+        return replace(reading, confidence=reading.confidence * float(steps[:, 1:].max(initial=0)))

@@ -1,11 +1,12 @@
 """Keeps a sign that stands apart, such as `&` or a dash, with the word beside it."""
 
+import re
 from dataclasses import replace
 
 from streamtext.read.lattice import Reading
 
-OPENING = frozenset("-\u2013—«$€£")
-CLOSING = frozenset("-\u2013—»$€£&?!:;%+=/|")
+OPENING = re.compile("[-\u2013—«$€£&]")
+CLOSING = re.compile(r"[-\u2013—…»$€£&:;%+=/|@]|[?!]{1,3}|\.{3}")
 LEAST_CONFIDENCE = 0.5
 
 
@@ -18,8 +19,8 @@ def _joined(word: Reading, sign: Reading) -> Reading:
     return replace(word, options=options, span=(min(ends), max(ends)))
 
 
-def _is_among(signs: frozenset[str], reading: Reading) -> bool:
-    return reading.text in signs and reading.confidence > LEAST_CONFIDENCE
+def _is_among(signs: re.Pattern[str], reading: Reading) -> bool:
+    return bool(signs.fullmatch(reading.text)) and reading.confidence > LEAST_CONFIDENCE
 
 
 def with_signs(readings: list[Reading]) -> list[Reading]:

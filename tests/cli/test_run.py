@@ -28,7 +28,8 @@ def test_with_no_output_the_words_are_listed(clip):
 
 
 def test_stats_count_each_stage(clip):
-    rows = [line.split() for line in spawn("run", clip, "--stats").communicate()[1].splitlines()]
+    with spawn("run", clip, "--stats") as run:
+        rows = [line.split() for line in run.communicate()[1].splitlines()]
     calls = {row[0]: row[1] for row in rows}
     assert calls["outputs"] == "50" and 0 < int(calls["classify"]) < 10
 

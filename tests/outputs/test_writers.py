@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 
+from streamtext.outputs.cues import CueBuilder
 from streamtext.outputs.router import Route, Router
 from streamtext.outputs.sightings import Sightings
 from streamtext.outputs.subtitles import Subtitles
@@ -103,6 +104,14 @@ def test_markup_stays_text_in_subtitles(tmp_path, name):
     cue = (tmp_path / name).read_text("utf-8").strip().splitlines()[-1]
     assert "<b>" not in cue and "-->" not in cue
     assert cue.replace("\u2060", "").replace("&lt;", "<").replace("&gt;", ">") == "<b>a-->b"
+
+
+def test_a_word_that_gains_a_lone_sign_starts_a_new_cue():
+    builder, first = CueBuilder(choose=False), word("Ce", (10, 10, 40, 40))
+    for index in range(20):
+        text, track = ("soir.", 2) if index < 10 else ("soir ?", 3)
+        builder.add(result(index, first, word(text, (50, 10, 130, 40), track)))
+    assert [cue.text for cue in builder.cues()] == ["Ce soir.", "Ce soir ?"]
 
 
 def test_the_saved_video_plays_anywhere_with_its_times_and_sound_f11(tmp_path):

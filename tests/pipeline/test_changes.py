@@ -2,6 +2,7 @@ from threading import Event
 
 import cv2
 import numpy as np
+import pytest
 
 import streamtext
 from streamtext import api, geometry
@@ -100,9 +101,9 @@ def test_edges_that_a_codec_has_softened_are_not_searched_again():
     assert [pick.repeat for pick in picks if pick.key] == [False, True]
 
 
-def test_one_stroke_of_a_small_digit_is_a_change():
-    frames = [picture(f"gate 1{digit}", size=(1920, 1080), height=18) for digit in "38695"]
-    found = spans((frame for frame in frames for _ in range(5)), rate=10)
-    assert [(t, first) for t, first, _ in sorted(found, key=lambda s: s[1]) if t != "gate"] == [
-        (f"1{digit}", 5 * i) for i, digit in enumerate("38695")
-    ]
+@pytest.mark.parametrize(("size", "height"), [((1280, 720), 12), ((1920, 1080), 18)])
+def test_one_stroke_of_a_small_digit_is_a_change(size, height):
+    frames = [picture(f"gate 1{digit}", size=size, height=height) for digit in "38695"]
+    picker = KeyFramePicker(Area())
+    picks = [picker.pick(picture_frame(frames[i // 5], i, 0.1)) for i in range(25)]
+    assert [i for i, pick in enumerate(picks) if pick.key] == [0, 5, 10, 15, 20]

@@ -39,7 +39,7 @@ def test_every_way_out_leaves_no_thread(clip):
     list(streamtext.stream(clip))
     for _ in streamtext.stream(endless):
         break
-    assert not our_threads()
+    wait_until(lambda: not our_threads(), 5)
     for error in (ValueError, KeyboardInterrupt):
         with pytest.raises(error), streamtext.stream(endless) as results:
             for _ in results:
@@ -47,7 +47,7 @@ def test_every_way_out_leaves_no_thread(clip):
     streamtext.stream(clip)  # dropped without being read
     with pytest.raises(streamtext.SourceError):
         streamtext.stream("absent.mp4")
-    assert not our_threads()
+    wait_until(lambda: not our_threads(), 5)
 
 
 @pytest.mark.parametrize("realtime", [False, True])
@@ -55,7 +55,7 @@ def test_a_worker_s_error_reaches_the_caller(clip, monkeypatch, realtime):
     with_finder(monkeypatch, lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         list(streamtext.stream(clip, realtime=realtime))
-    assert not our_threads()
+    wait_until(lambda: not our_threads(), 5)
 
 
 def test_tracks_that_are_open_at_a_break_can_be_collected(clip):

@@ -104,6 +104,10 @@ def test_a_sign_that_stands_apart_stays_with_the_word_beside_it(words):
     assert (readings[0].span[0], readings[-1].span[1]) == (0, 1)
 
 
+def test_a_speck_is_no_sign():
+    assert decode(*"Tom ", {"-": 0.36, ".": 0.33, ",": 0.31})[0].text == "Tom"
+
+
 def test_chars_constrain_the_decoding_itself():
     assert decode("1", {"A": 0.6, "4": 0.4}, "O", ":", chars="0-9")[0].text == "140"
     with pytest.raises(SettingsError):

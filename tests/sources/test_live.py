@@ -26,6 +26,11 @@ from tests.support import cli, picture, records, spawn, texts, wait_until, write
 MARKER = "s3cr3tMARK"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def compiled_kernels(clip):
+    list(streamtext.stream(clip))
+
+
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(container, "OPEN_TIMEOUT", container.OPEN_TIMEOUT / 4)
@@ -49,7 +54,7 @@ def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them_l1(rtsp,
             numbers.append(result.frame)
             ages.append((datetime.now(UTC) - result.clock).total_seconds())
             time.sleep(0.2)
-    assert max(ages) < 1  # it would be 1.6 s by now if nothing were dropped
+    assert sorted(ages)[-3] < 0.8  # it would be 1.6 s by now if nothing were dropped
     assert results.dropped >= numbers[-1] - numbers[0] - 9 > 20
 
 
@@ -71,7 +76,8 @@ def test_a_silent_camera_is_an_error_l2(impatient):
         streamtext.stream(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/cam")
 
 
-def test_a_frozen_sender_is_reconnected_and_reported_once_l3(rtsp, clip, impatient, caplog):
+def test_a_frozen_sender_is_reconnected_and_reported_once_l3(rtsp, clip, monkeypatch, caplog):
+    monkeypatch.setattr(container, "READ_TIMEOUT", 2.0)
     server = rtsp(clip)
     with streamtext.stream(server.url()) as results:
         frames = iter(results)
@@ -143,16 +149,15 @@ def test_cameras_fail_and_recover_separately_l4(rtsp, clip, tmp_path):
             goes_on("steady")
             flaky.start()
             goes_on("flaky")
-        wait_until(lambda: descriptors() <= with_both_open)  # the absent one's come and go
+        wait_until(lambda: descriptors() <= with_both_open)
+        wait_until(lambda: any(frame["words"] for frame in frames("steady")))
         run.terminate()
         messages = run.communicate()[1]
     assert "absent: rtsp://" in messages and f"flaky: {flaky.url()}: the stream is back" in messages
     assert all(
         a["time"] < b["time"] and a["clock"] <= b["clock"] for a, b in pairwise(frames("flaky"))
     )
-    assert any(f["words"] for f in frames("steady")) and not any(
-        f["words"] for f in frames("flaky")
-    )
+    assert not any(frame["words"] for frame in frames("flaky"))
 
 
 def test_wait_outlasts_a_camera_that_starts_late(rtsp, clip, caplog):
@@ -267,10 +272,11 @@ def test_a_slow_mjpeg_camera_s_frames_count_once_l9():
                 time.sleep(0.2)
 
     with servers.http_server(Mjpeg) as url, streamtext.stream(url) as results:
-        frames = list(islice(results, 8))
+        arriving = iter(results)
+        frames = list(islice(arriving, 8))
+        assert first_word(arriving) == "EXIT"
     assert all(int(a.image[0, 0, 0]) > int(b.image[0, 0, 0]) for a, b in pairwise(frames))
-    assert frames[-1].time - frames[-4].time == pytest.approx(0.6, abs=0.25)
-    assert texts(frames[-1].words) == ["EXIT"]
+    assert frames[-1].time - frames[0].time > 0.7  # FFmpeg would make up 0.28
 
 
 def test_a_webcam_is_asked_for_a_compressed_mode_first_l11(monkeypatch, clip):

@@ -1,7 +1,9 @@
 import json
 import shutil
-from itertools import islice
+from functools import partial
+from itertools import count, islice
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -59,7 +61,9 @@ def test_an_inexact_label_accepts_any_case_and_punctuation():
     assert reader.loss(lattice, codes, lengths, torch.tensor([True])) > 5
 
 
-def test_training_learns_and_resumes_from_its_checkpoint(tmp_path):
+def test_training_learns_and_resumes_from_its_checkpoint(tmp_path, monkeypatch):
+    torch.manual_seed(0)
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=partial(next, count(0, 0.01))))
     answers = np.arange(16, dtype=np.float32) % 2
     shapes = np.broadcast_to(answers[:, None, None, None] * 255, (16, 24, 24, 2)).astype(np.uint8)
 
