@@ -13,6 +13,7 @@ from streamtext.read.lattice import letters_of, marks_of
 from streamtext.records import FrameResult, Word
 
 LONGEST_BLINK = 3  # frames without its words that do not split a cue
+REMNANT = 1 / 3  # of its words; so few, for as long, are those that the next cue has in their place
 SHORTEST_CUE = 0.2  # seconds; anything shorter is a fade's leftover
 # What tells a subtitle from a logo or a sign, in shares of the picture or in text heights.
 MOST_OFF_CENTRE = 0.06
@@ -34,6 +35,8 @@ class Cue:
     origins: dict[int | None, np.ndarray] = field(default_factory=dict)
     texts: Counter[str] = field(default_factory=Counter)  # frames for each wording
     height: float = 0.0  # of its text, as a share of the picture's
+    most_words: int = 0
+    last_whole: int = 0  # the last frame that had more than a remnant of them
     resting: int = 0  # frames on which its words were where they began
 
     @property
@@ -114,7 +117,12 @@ class CueBuilder:
                 cue.origins.clear()
             cue = Cue(result.time, result.time, result.frame, set())
             self._cues.append(cue)
-        cue.end, cue.last_frame = result.time + (result.duration or 1), result.frame
+        cue.last_frame, cue.most_words = result.frame, max(cue.most_words, len(words))
+        if len(words) > REMNANT * cue.most_words:
+            cue.last_whole = result.frame
+        elif result.frame - cue.last_whole <= LONGEST_BLINK:
+            return
+        cue.end = result.time + (result.duration or 1)
         cue.tracks |= tracks
         cue.texts[text] += 1
         quads = geometry.as_quads([word.quad for word in words])

@@ -74,7 +74,8 @@ def _outdated(trail: Trail, views: list[Detection], time: float) -> bool:
 
     `views` are the detections in its place. This keeps the trail's `dissent`.
     """
-    if len(views) != 1 or views[0].confidence < CONVINCING or _is_moving(trail):
+    least = CONVINCING if trail.visible else SURE
+    if len(views) != 1 or views[0].confidence < least or _is_moving(trail):
         trail.dissent = "", time
         return False
     reading, (text, since) = views[0].reading, trail.dissent
@@ -168,7 +169,8 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection], time: float)
             matches.replaced.append(trails[i])
             taken.add(i)
     # First the same text, in visible trails before hidden ones.
-    for i, j in _best_first(distances + hidden, same & ((ious > SAME_WORD_IOU) | strayed)):
+    near = (ious > SAME_WORD_IOU) | inside | strayed  # the box of an I varies greatly in width
+    for i, j in _best_first(distances + hidden, same & near):
         if i not in taken and j not in settled:
             settle(i, j)
     left = [trail for i, trail in enumerate(trails) if i not in taken]

@@ -114,6 +114,27 @@ def test_a_word_that_gains_a_lone_sign_starts_a_new_cue():
     assert [cue.text for cue in builder.cues()] == ["Ce soir.", "Ce soir ?"]
 
 
+def test_a_word_that_two_cues_share_does_not_prolong_the_first():
+    def line(text, first_track):
+        tracks = (first_track, 1, first_track + 1, first_track + 2)
+        boxes = ((50 * k, 10, 50 * k + 40, 40) for k in range(4))
+        return list(map(word, text.split(), boxes, tracks))
+
+    builder, first, second = (
+        CueBuilder(choose=False),
+        line("do it at ten", 2),
+        line("is it 5 am", 5),
+    )
+    for index, words in enumerate([first] * 10 + [first[1:2]] * 3 + [second] * 10):
+        builder.add(result(index, *words))
+    assert [round(t * 25) for cue in builder.cues() for t in (cue.start, cue.end)] == [
+        0,
+        10,
+        13,
+        23,
+    ]
+
+
 def test_the_saved_video_plays_anywhere_with_its_times_and_sound_f11(tmp_path):
     times = [0, 0.04, 0.08, 0.3, 0.34, 0.5, 0.54, 0.58, 0.62, 0.66]
     frames = [picture("EXIT", size=(321, 191))] * 10

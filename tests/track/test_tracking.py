@@ -183,6 +183,19 @@ def test_punctuation_that_changes_the_meaning_starts_a_new_track(texts):
     assert spans(frames) == [(texts[0], 0, 14), (texts[1], 15, 29)]
 
 
+def test_a_word_that_comes_back_with_other_punctuation_is_a_new_track():
+    quad = geometry.box(130, 83, 190, 109)
+    views = {0: [Detection(quad, reading("No."), 0.9)], 8: [Detection(quad, reading("No!"), 0.6)]}
+    given = follow([picture("No.")] * 3 + [picture()] * 5 + [picture(("No!", 168, 96))], views)
+    assert [(word.track, word.text) for word in given[8]] == [(2, "No!")]
+
+
+def test_a_narrow_word_keeps_its_track_however_wide_its_box():
+    boxes = {0: geometry.box(158, 83, 162, 109), 2: geometry.box(150, 81, 168, 111)}
+    views = {i: [Detection(quad, reading("I"), 0.9)] for i, quad in boxes.items()}
+    assert [word.track for (word,) in follow([picture("I")] * 3, views)] == [1, 1, 1]
+
+
 def test_a_pointer_on_a_letter_does_not_make_a_new_word():
     quad = geometry.box(80, 83, 240, 109)
     known = reading("eigenvalue")
