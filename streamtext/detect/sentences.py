@@ -9,15 +9,19 @@ from streamtext import geometry
 from streamtext.detect.detection import Detection
 from streamtext.detect.evidence import RIVAL_COVER
 from streamtext.geometry import Array
+from streamtext.nets.alphabet import plain
+from streamtext.read.lattice import letters_of
 from streamtext.read.readers import Reader
 from streamtext.timing import stage
 
-GAP = 2.0  # text heights, as are the next four
-ROOM = 0.3  # at a line's ends, for a word that was missed
+GAP = 2.0  # text heights, as are the next five
+ROOM = (0.9, 0.3)  # before and after a line, for a dash or a word that was missed
+WIDE_GAP = 0.8  # something was missed between two words this far apart
 LONGEST = 12.0  # in one crop
 NARROWEST = 0.5  # the box of an I is widened to this, to meet its twin
 MOST_BEND = 1.7
 LEAST_WORDS = 3
+SENTENCE_ENDS = (".", "?", "!")
 FIRM = 0.5
 SURE = 0.8
 UNKNOWN_TRUST = 0.7
@@ -42,12 +46,12 @@ def _crops(line: list[Detection]) -> list[Array]:
     if bottom - top > MOST_BEND * 2 * np.median(halves):
         return []
     height = bottom - top
-    lefts[0] -= ROOM * height
-    rights[-1] += ROOM * height
+    lefts[0] -= ROOM[0] * height
+    rights[-1] += ROOM[1] * height
     crops, first = [], 0
-    while first < len(line) - 1:
+    while not crops or first < len(line) - 1:
         fitting = np.flatnonzero(rights < lefts[first] + LONGEST * height).max(initial=0)
-        last = max(fitting, first + 1)
+        last = min(max(fitting, first + 1), len(line) - 1)
         crops.append(geometry.box(lefts[first], top, rights[last], bottom) @ axes)
         first = last
     return crops
@@ -59,6 +63,11 @@ def _is_word(word: Detection) -> bool:
 
 def _letters(words: list[Detection]) -> str:
     return "".join(word.reading.letters for word in words)
+
+
+def _bare(word: Detection) -> list[str]:
+    """Its letters and the punctuation that touches them, without case and accents."""
+    return [plain(c) or c for part in word.reading.text.split() if letters_of(part) for c in part]
 
 
 def _settle(alone: list[Detection], in_line: list[Detection], at_end: bool) -> list[Detection]:
@@ -75,8 +84,8 @@ def _settle(alone: list[Detection], in_line: list[Detection], at_end: bool) -> l
         return in_line if wordlike and sure > FIRM else alone
     (old,), (new,) = alone, in_line
     # In the room at a line's end, a speck passes for punctuation.
-    only_case = old.reading.text.lower() == new.reading.text.lower()
-    respelled = sure > SURE and (only_case or not (at_end and old.confidence > FIRM))
+    speck = at_end and old.confidence > FIRM and _bare(old) != _bare(new)
+    respelled = sure > SURE and not speck
     confidence = max(old.confidence, new.confidence * wordlike)
     return [Detection(old.quad, (new if respelled else old).reading, confidence)]
 
@@ -124,14 +133,19 @@ def _read_line(image: Array, reader: Reader, line: list[Detection]) -> list[Dete
     return _without_twins(words)
 
 
+def _is_worthwhile(line: list[Detection]) -> bool:
+    firm = sum(word.confidence > FIRM for word in line)
+    if len(line) >= LEAST_WORDS or line[-1].reading.text.endswith(SENTENCE_ENDS):
+        return firm > 0
+    return firm == 2 and len(geometry.text_lines(_quads(line), WIDE_GAP)) == 2
+
+
 @stage("read")
 def with_sentences(image: Array, reader: Reader, found: list[Detection]) -> list[Detection]:
-    if len(found) < LEAST_WORDS:
-        return found
     words, reread = [], False
     for indices in geometry.text_lines(_quads(found), GAP):
         line = [found[i] for i in indices]
-        worthwhile = len(line) >= LEAST_WORDS and any(word.confidence > FIRM for word in line)
+        worthwhile = _is_worthwhile(line)
         words += _merged(line, _read_line(image, reader, line)) if worthwhile else line
         reread |= worthwhile
     return _without_twins(words) if reread else found

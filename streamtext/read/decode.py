@@ -1,5 +1,6 @@
 """Turns a network's CTC output into readings, one for each word in the crop."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +18,7 @@ from streamtext.read.word_graph import best_paths, ctc_graph
 PATHS = 8
 HOPELESS = 7.0  # nats behind the best path, which no prior makes up
 NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
+CARET = re.compile(r"(?<=.)\|$")
 SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
 
 
@@ -76,7 +78,7 @@ class Decoder:
         paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
         symbols = [self._characters[c] for c in classes.tolist()]
         hopeful = (path for path, cost in paths if cost < paths[0][1] + HOPELESS)
-        texts = ["".join([symbols[code] for code in path]) for path in hopeful]
+        texts = [CARET.sub("", "".join([symbols[code] for code in path])) for path in hopeful]
         reading = Reading.of(lattice, self._language.options(texts), span)
         if reading.letters:
             return reading

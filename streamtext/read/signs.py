@@ -7,7 +7,7 @@ from streamtext.read.lattice import Reading
 
 OPENING = re.compile("[-\u2013—«$€£&]")
 CLOSING = re.compile(r"[-\u2013—…»$€£&:;%+=/|@]|[?!]{1,3}|\.{3}")
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.9
 
 
 def _joined(word: Reading, sign: Reading) -> Reading:

@@ -28,6 +28,8 @@ GOOD_FIT, POOR_FIT = 0.1, 0.2
 MOVING = 0.3  # text heights between key frames
 DISSENT = 1.0  # seconds for which a word at rest may read as another before it is replaced
 LINE_GAP = 8.0  # text heights; an unchanged word may stand between new ones
+LEAST_GROWTH = 0.4  # of a trail's confidence, for a longer reading to take the place of its views
+LONGER = 1.25  # a box that has grown so much holds something that the old look lacks
 OVERRUN = 0.2
 PIECE_SLACK = 0.18  # of the whole word's length
 
@@ -81,7 +83,9 @@ def _outdated(trail: Trail, views: list[Detection], time: float) -> bool:
     reading, (text, since) = views[0].reading, trail.dissent
     if reading.letters == trail.fusion.letters:
         trail.dissent = "", time
-        differs = trail.place is None or _one_letter_differs(trail.place)
+        longer = geometry.widths(views[0].quad) > LONGER * geometry.widths(trail.quad)
+        remarked = longer and marks_of(trail.fusion.text) != []
+        differs = trail.place is None or _one_letter_differs(trail.place) or bool(remarked)
         return differs and marks_of(reading.text) != marks_of(trail.fusion.text)
     if reading.letters != text:
         trail.dissent = reading.letters, time
@@ -183,12 +187,13 @@ def match(trails: Sequence[Trail], detections: Sequence[Detection], time: float)
         trail, letters = trails[i], trails[i].fusion.letters
         if i in taken or j in settled:
             continue
+        confidence = detections[j].confidence
+        remnant = trail.covered and within[i, j] and confidence < CERTAIN
         if not trail.whole and is_piece(letters, old[i], texts[j], new[j]):
-            settle(i, j)
-            matches.grown.append(trail)
-        elif trail.confidence > SURE and (
-            is_piece(texts[j], new[j], letters, old[i]) or (trail.covered and within[i, j])
-        ):
+            if confidence > LEAST_GROWTH * trail.confidence:
+                settle(i, j)
+                matches.grown.append(trail)
+        elif trail.confidence > SURE and (remnant or is_piece(texts[j], new[j], letters, old[i])):
             others = (k for k in np.flatnonzero(ious[i]) if k != j)
             split = any(is_piece(texts[k], new[k], letters, old[i]) for k in others)
             if _is_rival_view(trail, texts[j]) and not split:

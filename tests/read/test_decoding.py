@@ -104,6 +104,10 @@ def test_a_sign_that_stands_apart_stays_with_the_word_beside_it(words):
     assert (readings[0].span[0], readings[-1].span[1]) == (0, 1)
 
 
+def test_a_caret_is_no_part_of_its_word():
+    assert [reading.text for reading in decode(*"a|b loss|")] == ["a|b", "loss"]
+
+
 def test_a_speck_is_no_sign():
     assert decode(*"Tom ", {"-": 0.36, ".": 0.33, ",": 0.31})[0].text == "Tom"
 

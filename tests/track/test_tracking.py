@@ -192,8 +192,36 @@ def test_a_word_that_comes_back_with_other_punctuation_is_a_new_track():
 
 def test_a_narrow_word_keeps_its_track_however_wide_its_box():
     boxes = {0: geometry.box(158, 83, 162, 109), 2: geometry.box(150, 81, 168, 111)}
-    views = {i: [Detection(quad, reading("I"), 0.9)] for i, quad in boxes.items()}
+    views = {i: [Detection(quad, reading("I"), 0.8 + i / 20)] for i, quad in boxes.items()}
     assert [word.track for (word,) in follow([picture("I")] * 3, views)] == [1, 1, 1]
+
+
+def test_a_sure_word_is_not_taken_for_what_shows_of_the_one_before():
+    old, new = geometry.box(98, 83, 222, 109), geometry.box(98, 83, 195, 109)
+    views = {
+        0: [Detection(old, reading("Harbour"), 0.9)],
+        3: [Detection(new, reading("Hardy"), 0.95)],
+    }
+    covered = cv2.rectangle(picture("Harbour"), (170, 0), (260, 192), (70, 60, 50), -1)
+    assert [word.text for word in follow([picture("Harbour")] + [covered] * 3, views)[3]] == [
+        "Hardy"
+    ]
+
+
+def test_a_doubtful_longer_reading_does_not_undo_a_word_at_the_picture_s_edge():
+    views = {
+        i: [Detection(geometry.box(5, 83, right, 109), reading(text), confidence)]
+        for i, (right, text, confidence) in enumerate([(90, "2024", 0.9), (150, "2024Mon", 0.2)])
+    }
+    given = follow([picture(("2024 Mon", 80, 96))] * 2, views)
+    assert [(word.track, word.text) for word in given[1]] == [(1, "2024")]
+
+
+def test_a_mark_outside_the_old_box_starts_a_new_track():
+    first = Detection(geometry.box(130, 83, 172, 109), reading("No!"), 0.9)
+    second = Detection(geometry.box(130, 83, 190, 109), reading("No?"), 0.9)
+    given = follow([picture("No!")] * 2, {0: [first], 1: [second]})
+    assert [(word.track, word.text) for word in given[1]] == [(2, "No?")]
 
 
 def test_a_pointer_on_a_letter_does_not_make_a_new_word():
