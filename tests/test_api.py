@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -93,3 +94,21 @@ assert streamtext.spot({str(SAMPLES / "word.jpg")!r}, device="cpu") is not None
 assert not events and not {{"torch", "sklearn", "huggingface_hub"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_threads_may_all_make_their_first_call_at_once():
+    program = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+import openvino
+from streamtext import spot
+sys.setswitchinterval(1e-6)
+together = Barrier(4)
+with ThreadPoolExecutor(4) as pool:
+    print(len(set(pool.map(lambda p: (together.wait(), *spot(p))[1:], sys.argv[1:] * 4))))
+"""
+    command = [sys.executable, "-c", program, SAMPLES / "word.jpg"]
+    environment = os.environ | {"OPENVINO_TELEMETRY_OPTOUT": "1"}
+    for _ in range(3):  # it takes a new process, and ill luck
+        assert subprocess.check_output(command, env=environment, timeout=40).strip() == b"1"

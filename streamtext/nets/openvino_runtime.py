@@ -14,7 +14,8 @@ from streamtext.settings import usable_cpus
 CHUNKS = (256, 64, 16, 4, 1)
 CHUNK_BYTES = (6_000, 100_000)  # of input: worth a call, and still within the cache
 
-_first_run = threading.Lock()
+# The bindings set themselves up on first use, and deadlock if two threads do it.
+_first_use = threading.Lock()
 
 
 @cache
@@ -37,9 +38,10 @@ class OpenVinoNetwork:
     """
 
     def __init__(self, onnx: bytes, workers: int) -> None:
-        self._model = model = _core().read_model(onnx)
+        with _first_use:
+            self._model = model = _core().read_model(onnx)
+            self._type = model.input(0).element_type.to_dtype()
         self.output_rank = len(model.output(0).partial_shape)
-        self._type = model.input(0).element_type.to_dtype()
         self._chunks = CHUNKS if model.input(0).partial_shape[0].is_dynamic else ()
         notes = model.get_rt_info()["framework"] if model.has_rt_info("framework") else {}
         self.metadata: dict[str, str] = {k: v.astype(str) for k, v in notes.items()}
@@ -73,8 +75,7 @@ class OpenVinoNetwork:
         if self._has_run:
             output = self._run(request, batch)
         else:
-            # The bindings set themselves up on first use, and deadlock if two threads do it.
-            with _first_run:
+            with _first_use:
                 output = self._run(request, batch)
             self._has_run = True
         self._idle.append(request)
