@@ -12,7 +12,7 @@ from streamtext.nets.runtime import Network
 
 UNIT = 128  # rows; bands come in few heights, since runtimes cache kernels by shape
 REACH = 48  # rows beyond what is wanted; a coarser scale finds text that is higher than this
-OVERLAP = MAP_MULTIPLE  # rows that a band sees of the next
+OVERLAP = 32  # rows that a band sees of the next
 MOST_PIXELS = 1_000_000  # about, in a band; this bounds the network's memory
 NO_TEXT = -20.0
 

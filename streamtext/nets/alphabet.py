@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 
 ACCENTED = "àáâãäåæçèéêëìíîïñòóôõöøùúûüýăąćčďęěğłńňőœřśşšșťțůűźżž"
-SYMBOLS = "¡¿€£¥°«»"
+SYMBOLS = "¡¿€£¥°«»ªº"
 CHARACTERS = (
     " "
     + string.digits
@@ -26,6 +26,8 @@ def plain(character: str) -> str:
     """A letter as a capital, without its accent if it is Latin; '' for a sign or a space."""
     base = unicodedata.normalize("NFD", character)[0]
     base = base if base.isascii() else character
+    if base in SYMBOLS:
+        return ""
     if not (base.isalnum() or unicodedata.category(base).startswith("M")):  # a vowel sign
         return ""
     return base.upper() if len(base.upper()) == 1 else base

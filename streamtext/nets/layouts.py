@@ -12,7 +12,7 @@ from streamtext import geometry
 from streamtext.geometry import Array
 
 MAP_STRIDE = 4
-MAP_MULTIPLE = 32  # the map's input sides are multiples of this
+MAP_MULTIPLE = 16  # the map's input sides are multiples of this
 MAP_HEIGHTS = (6.0, 80.0)  # the text heights, in pixels, that the map is taught to find
 MAP_END_REACH = 1.5  # distances to a word's end are capped at this many text heights
 

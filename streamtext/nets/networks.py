@@ -64,8 +64,8 @@ class TextMap(nn.Module):
         self.down32 = nn.Sequential(stage(80, 128, 2), conv(128, 80, 1, padding=0))
         self.up16 = nn.Sequential(conv(80, 80), conv(80, 48, 1, padding=0))
         self.up8 = nn.Sequential(conv(48, 48), conv(48, 24, 1, padding=0))
-        self.up4 = conv(24, 24)
-        self.head = nn.Conv2d(24, len(Plane), 1)
+        self.up4 = conv(24, 16)
+        self.head = nn.Conv2d(16, len(Plane), 1)
         with torch.no_grad():
             assert self.head.bias is not None
             self.head.bias[Plane.SCORE] = -3.0
@@ -75,7 +75,7 @@ class TextMap(nn.Module):
         by4 = self.down4(planes(pictures))
         by8 = self.down8(by4)
         by16 = self.down16(by8)
-        x = self.up16(by16 + doubled(self.down32(by16)))
+        x = self.up16(by16 + functional.interpolate(self.down32(by16), by16.shape[2:]))
         x = self.up8(by8 + doubled(x))
         return self.head(self.up4(by4 + doubled(x)))
 

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from streamtext.nets.networks import TextMap
+
 # Without VNNI, a processor adds pairs of products in 16 bits, which 8-bit weights can overflow.
 WEIGHT_LEVELS = 63
 OUTLIERS = 2e-5  # the share of activations that may be clipped
@@ -59,6 +61,8 @@ def quantised(network: nn.Module, inputs: Iterable[Tensor]) -> nn.Module:
     for block in list(network.modules()):
         if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv2d):
             block[0], block[1] = RoundedConv(fuse_conv_bn_eval(block[0], block[1])), nn.Identity()  # type: ignore[arg-type]
+    if isinstance(network, TextMap):  # its first layer takes the pixels, which have 8 bits already
+        network.down4[0][0].rounding = nn.Identity()  # type: ignore[index]
     with torch.no_grad():
         for batch in inputs:
             network(batch)
