@@ -48,7 +48,8 @@ def _crops(line: list[Detection]) -> list[Array]:
     height = bottom - top
     lefts[0] -= ROOM[0] * height
     rights[-1] += ROOM[1] * height
-    crops, first = [], 0
+    crops: list[Array] = []
+    first = 0
     while not crops or first < len(line) - 1:
         fitting = np.flatnonzero(rights < lefts[first] + LONGEST * height).max(initial=0)
         last = min(max(fitting, first + 1), len(line) - 1)
