@@ -17,17 +17,18 @@ import numpy as np
 import torch
 
 from streamtext import api, geometry
-from streamtext.detect import component_words, guided
-from streamtext.detect.components import Partitioning, find_components
-from streamtext.detect.detection import Detection
-from streamtext.detect.proposals import Proposer
-from streamtext.detect.strips import Strip
+from streamtext.engines.guided import component_words
+from streamtext.engines.guided.detector import GuidedDetector
+from streamtext.engines.guided.proposals import Proposer
+from streamtext.engines.guided.strips import Strip
+from streamtext.engines.zhu.components import Partitioning, find_components
 from streamtext.evaluate.folders import score_folder
 from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence, sigmoid
 from streamtext.nets.runtime import Network
-from streamtext.read.language import Language
+from streamtext.protocols import Detection
 from streamtext.settings import Settings
+from streamtext.text.language import Language
 from streamtext.track.fusion import Fusion
 from streamtext.train import verifier
 from streamtext.train.gather import gather
@@ -75,7 +76,7 @@ def latest_view_only(fusion: Fusion, detection: Detection) -> None:
 @contextmanager
 def refitted(kind: type[Proposer], material: Material) -> Iterator[None]:
     proposer = kind(api.runtime_for(SETTINGS))
-    detector = guided.GuidedDetector(proposer, fitted_verifier(proposer, material))
+    detector = GuidedDetector(proposer, fitted_verifier(proposer, material))
     with patch.object(api, "build_detector", lambda _: detector):
         yield
 
@@ -87,7 +88,7 @@ def whole(_: Material) -> Iterator[None]:
 
 @contextmanager
 def no_verification(_: Material) -> Iterator[None]:
-    detector = guided.GuidedDetector(Proposer(api.runtime_for(SETTINGS)), reader_confidence)
+    detector = GuidedDetector(Proposer(api.runtime_for(SETTINGS)), reader_confidence)
     with (
         patch.object(api, "build_detector", lambda _: detector),
         patch.object(component_words, "LEAST_SVM_SCORE", -np.inf),

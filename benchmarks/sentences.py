@@ -14,8 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from streamtext import api
 from streamtext.geometry import Array
-from streamtext.pipeline.layout import lines_of
 from streamtext.settings import Settings
+from streamtext.text.reading_order import lines_of
 from streamtext.train.synth.typography import BULLET, typed
 
 SIZE = (960, 160)

@@ -16,7 +16,8 @@ import cv2
 import numpy as np
 
 from streamtext import api, geometry
-from streamtext.detect.clustering import (
+from streamtext.engines.zhu.components import Partitioning
+from streamtext.engines.zhu.detector import (
     FITTED,
     MOST_PIXELS,
     PUBLISHED,
@@ -24,7 +25,6 @@ from streamtext.detect.clustering import (
     Method,
     method_of,
 )
-from streamtext.detect.components import Partitioning
 from streamtext.evaluate.deteval import deteval
 from streamtext.evaluate.labels import photo_labels
 from streamtext.evaluate.metrics import Comparison, Tally

@@ -13,9 +13,9 @@ from streamtext.errors import (
 
 if TYPE_CHECKING:
     from streamtext.api import read_crop, spot, stream
+    from streamtext.engines.crops import Text
     from streamtext.overlay.draw import Overlay
     from streamtext.pipeline.stream import Stream
-    from streamtext.read.crops import Text
     from streamtext.records import FrameResult, Track, Word
 
 # Loaded on first use, which keeps `streamtext --help` instant.

@@ -11,32 +11,32 @@ from pathlib import Path
 from typing import Any
 
 from streamtext import jit
-from streamtext.detect.clustering import ClusteringDetector, method_of
-from streamtext.detect.detection import Detection, Detector, sure_words
-from streamtext.detect.guided import GuidedDetector
-from streamtext.detect.hog import HogDetector
-from streamtext.detect.ppocr import PpocrDetector
-from streamtext.detect.proposals import Proposer
+from streamtext.engines import crops
+from streamtext.engines.bell.characters import CharacterDetectors
+from streamtext.engines.bell.detector import HogDetector
+from streamtext.engines.bell.reader import GraphReader
+from streamtext.engines.crops import Text
+from streamtext.engines.guided.detector import GuidedDetector
+from streamtext.engines.guided.proposals import Proposer
+from streamtext.engines.guided.reader import ctc_reader
+from streamtext.engines.ppocr import model as ppocr
+from streamtext.engines.ppocr.detector import PpocrDetector
+from streamtext.engines.ppocr.reader import ppocr_reader
+from streamtext.engines.zhu.detector import ClusteringDetector, method_of
 from streamtext.geometry import Array
-from streamtext.nets import ppocr
 from streamtext.nets.runtime import Runtime, open_runtime
 from streamtext.nets.store import BUNDLED, ModelStore
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.capture import Capture
 from streamtext.pipeline.key_frames import KeyFramePicker
-from streamtext.pipeline.layout import arrange
 from streamtext.pipeline.stream import Stream
-from streamtext.read import crops
-from streamtext.read.characters import CharacterDetectors
-from streamtext.read.crops import Text
-from streamtext.read.graph import GraphReader
-from streamtext.read.language import Language
-from streamtext.read.ppocr import ppocr_reader
-from streamtext.read.readers import Reader, ctc_reader
+from streamtext.protocols import Detection, Detector, Reader, sure_words
 from streamtext.records import Frame, Word
 from streamtext.settings import Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
+from streamtext.text.language import Language
+from streamtext.text.reading_order import arrange
 from streamtext.timing import stage
 
 WORKER_NICENESS = 5

@@ -19,8 +19,8 @@ import streamtext
 from streamtext import geometry
 from streamtext.cli.main import main
 from streamtext.overlay.lettering import BUNDLED
-from streamtext.read.lattice import Lattice, Option, Reading, letters_of
 from streamtext.records import FrameResult, Word, to_quad
+from streamtext.text.lattice import Lattice, Option, Reading, letters_of
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 SIZE = (320, 192)

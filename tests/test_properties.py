@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamtext import geometry
-from streamtext.detect.detection import Detection
 from streamtext.errors import DataError
 from streamtext.evaluate import labels
-from streamtext.read.word_graph import WordGraph, best_paths
+from streamtext.protocols import Detection
 from streamtext.sources.pictures import picture_frame
+from streamtext.text.word_graph import WordGraph, best_paths
 from streamtext.track.ledger import Ledger
 from streamtext.track.tracker import Tracker
 from tests.support import picture, reading

@@ -19,7 +19,7 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
     from streamtext import api, jit
     from streamtext.cli.jobs import expand
     from streamtext.cli.messages import complain
-    from streamtext.outputs.jsonl import json_line
+    from streamtext.outputs.files.jsonl import json_line
     from streamtext.outputs.output import reported
     from streamtext.sources.opening import PICTURE_SUFFIXES
 

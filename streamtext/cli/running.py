@@ -16,10 +16,10 @@ from streamtext.cli.session import Session
 from streamtext.errors import SourceError
 from streamtext.geometry import Array
 from streamtext.outputs import targets
-from streamtext.outputs.monitor import Monitor
 from streamtext.outputs.output import Output
 from streamtext.outputs.router import Router
 from streamtext.overlay.views import inner_view
+from streamtext.viewers.monitor import Monitor
 
 
 def execute(
@@ -64,12 +64,12 @@ def execute(
     with ExitStack() as cleanup:
         window = None
         if show:
-            from streamtext.outputs.window import Window
+            from streamtext.viewers.window import Window
 
             window = Window(monitor, view)
             cleanup.callback(window.close)
         if web is not None:
-            from streamtext.outputs.web.server import WebServer
+            from streamtext.viewers.web.server import WebServer
 
             server = WebServer(web, monitor, view)
             cleanup.callback(server.close)

@@ -12,11 +12,11 @@ from rich.text import Text
 
 from streamtext import timing
 from streamtext.cli.messages import console
-from streamtext.outputs.monitor import Channel, Monitor
 from streamtext.outputs.output import Output
 from streamtext.outputs.sightings import Sightings
 from streamtext.outputs.wording import printable, timecode
 from streamtext.records import FrameResult, SourceInfo, Track
+from streamtext.viewers.monitor import Channel, Monitor
 
 STATE_STYLES = {"live": "green", "ended": "dim"}
 MOST_LINES = 6  # of current words, for each camera

@@ -8,7 +8,10 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from streamtext import api, geometry
-from streamtext.detect.hog import MOST_PIXELS, HogDetector
+from streamtext.engines.bell import line_votes
+from streamtext.engines.bell.characters import Letters
+from streamtext.engines.bell.detector import MOST_PIXELS, HogDetector
+from streamtext.engines.bell.letter_graph import LetterGraph
 from streamtext.geometry import Array
 from streamtext.inspection.figures import (
     GOOD,
@@ -21,9 +24,6 @@ from streamtext.inspection.figures import (
     words_png,
 )
 from streamtext.nets.layouts import BELL_CHARACTERS
-from streamtext.read import lines
-from streamtext.read.characters import Letters
-from streamtext.read.letter_graph import LetterGraph
 from streamtext.settings import Settings
 
 MOST_DETECTIONS = 300
@@ -79,7 +79,7 @@ def _votes(image: Array, letters: Letters) -> Figure:
     for size in np.unique(letters.size):
         for dark in (False, True):
             votes = np.maximum(
-                votes, lines.ballots(letters, rows, size, np.array(dark)).sum(axis=1)
+                votes, line_votes.ballots(letters, rows, size, np.array(dark)).sum(axis=1)
             )
     figure, ((picture, curve),) = panels(image.shape, 1, 2)
     show(picture, image)

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from streamtext.detect.detection import Detection, sure_words
 from streamtext.geometry import Array
 from streamtext.overlay.draw import Overlay
+from streamtext.protocols import Detection, sure_words
 from streamtext.settings import Settings
 
 WIDTH = 12.0  # inches, at 100 pixels each

@@ -7,7 +7,7 @@ import cv2
 from matplotlib.figure import Figure
 
 from streamtext import api
-from streamtext.detect import text_map
+from streamtext.engines.guided import text_map
 from streamtext.geometry import Array
 from streamtext.inspection.figures import GOOD, Plate, outline, panels, png, show, words_png
 from streamtext.nets.layouts import Plane, sigmoid

@@ -6,7 +6,7 @@ from pathlib import Path
 from streamtext import geometry
 from streamtext.errors import OutputError
 from streamtext.inspection import bell, guided, zhu
-from streamtext.outputs.report import PAGES
+from streamtext.outputs.files.report import PAGES
 from streamtext.outputs.targets import check_file
 from streamtext.settings import Settings
 from streamtext.sources.pictures import load_picture

@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from streamtext import api, geometry
-from streamtext.detect import partition
-from streamtext.detect.clustering import MOST_PIXELS, ClusteringDetector, Method, Stages
-from streamtext.detect.components import Components
-from streamtext.detect.partition import BOTTOM, HIGH, LOW, SMALL, TOP
+from streamtext.engines.zhu import partition
+from streamtext.engines.zhu.components import Components
+from streamtext.engines.zhu.detector import MOST_PIXELS, ClusteringDetector, Method, Stages
+from streamtext.engines.zhu.partition import BOTTOM, HIGH, LOW, SMALL, TOP
 from streamtext.geometry import Array
 from streamtext.inspection.figures import (
     BAD,

@@ -1,16 +1,13 @@
-"""Annotated pictures, and the small crops of words that other outputs show."""
+"""Encodes pictures, and cuts the small crops of words that outputs show."""
 
 import base64
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from streamtext import geometry
 from streamtext.geometry import Array
-from streamtext.outputs.output import Output
-from streamtext.overlay.draw import Overlay
-from streamtext.records import FrameResult, Word
+from streamtext.records import Word
 
 CROP_HEIGHT = 48
 BETTER_VIEW = 1.15  # a crop is cut again when a view is this much better
@@ -30,25 +27,3 @@ def word_crop(image: Array, word: Word) -> Array:
 
 def data_url(crop: Array) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encode(crop, ".jpg", 80)).decode()
-
-
-class AnnotatedPicture(Output):
-    """Of a video, the frame that holds the most text."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        path.touch()  # fails now, not after the whole video
-        self._best: tuple[float, FrameResult] | None = None
-
-    def write(self, result: FrameResult) -> None:
-        text = sum(word.confidence * len(word.text) for word in result.words)
-        if self._best is None or text > self._best[0]:
-            self._best = text, result
-
-    def close(self) -> None:
-        if self._best:
-            result = self._best[1]
-            picture = Overlay().draw(result.image, result.words)
-            self._path.write_bytes(encode(picture, self._path.suffix.lower()))
-        elif self._path.is_file() and not self._path.stat().st_size:
-            self._path.unlink()

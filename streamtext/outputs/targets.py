@@ -10,15 +10,15 @@ from pathlib import Path, PurePath
 
 from streamtext import urls
 from streamtext.errors import OutputError, SettingsError
-from streamtext.outputs.broadcast import Broadcast
-from streamtext.outputs.jsonl import JsonLines
+from streamtext.outputs.files.jsonl import JsonLines
+from streamtext.outputs.files.picture import AnnotatedPicture
+from streamtext.outputs.files.report import Report
+from streamtext.outputs.files.subtitles import Subtitles
+from streamtext.outputs.files.table import Table
+from streamtext.outputs.files.video import AnnotatedVideo
+from streamtext.outputs.network.broadcast import Broadcast
+from streamtext.outputs.network.webhook import Webhook
 from streamtext.outputs.output import Output
-from streamtext.outputs.pictures import AnnotatedPicture
-from streamtext.outputs.report import Report
-from streamtext.outputs.subtitles import Subtitles
-from streamtext.outputs.table import Table
-from streamtext.outputs.video import AnnotatedVideo
-from streamtext.outputs.webhook import Webhook
 from streamtext.settings import Settings
 
 STDOUT = "-"

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from streamtext.detect import channels, text_map
-from streamtext.detect.classify import classify
-from streamtext.detect.partition import HIGH, LOW, channel_cuts
-from streamtext.detect.strips import Strip, cut_strips
+from streamtext.engines.guided import text_map
+from streamtext.engines.guided.strips import Strip, cut_strips
+from streamtext.engines.zhu import channels
+from streamtext.engines.zhu.classify import classify
+from streamtext.engines.zhu.partition import HIGH, LOW, channel_cuts
 from streamtext.geometry import Array, transform
 from streamtext.nets.runtime import Runtime
 from streamtext.overlay.draw import paste, tag

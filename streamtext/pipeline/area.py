@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from streamtext import geometry
-from streamtext.detect.detection import Detection, Detector
 from streamtext.errors import SourceError
 from streamtext.geometry import EVERYWHERE, Array
-from streamtext.read.readers import Reader
+from streamtext.protocols import Detection, Detector, Reader
 from streamtext.settings import Box
 
 

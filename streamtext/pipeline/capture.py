@@ -9,10 +9,10 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from streamtext.detect.detection import Detection
 from streamtext.geometry import Array
 from streamtext.pipeline.frame_queue import FrameQueue
 from streamtext.pipeline.key_frames import KeyFramePicker, Pick
+from streamtext.protocols import Detection
 from streamtext.records import Frame, SourceInfo
 from streamtext.sources.source import Source
 from streamtext.timing import stage

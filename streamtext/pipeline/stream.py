@@ -11,9 +11,9 @@ from typing import Self
 from streamtext.errors import SourceError
 from streamtext.geometry import EVERYWHERE
 from streamtext.pipeline.capture import Capture
-from streamtext.pipeline.layout import Layout
 from streamtext.records import Frame, FrameResult, SourceInfo, Track
 from streamtext.settings import Settings
+from streamtext.text.reading_order import Layout
 from streamtext.track.ledger import Ledger
 from streamtext.track.tracker import Tracked, Tracker
 

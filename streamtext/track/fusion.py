@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from streamtext import geometry
-from streamtext.detect.detection import Detection
-from streamtext.read.lattice import Reading
+from streamtext.protocols import Detection
+from streamtext.text.lattice import Reading
 
 MOST_VIEWS = 8
 OPTIONS_PER_VIEW = 3

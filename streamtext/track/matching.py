@@ -8,9 +8,9 @@ from itertools import compress
 import numpy as np
 
 from streamtext import geometry
-from streamtext.detect.detection import Detection
 from streamtext.geometry import Array
-from streamtext.read.lattice import Reading, marks_of
+from streamtext.protocols import Detection
+from streamtext.text.lattice import Reading, marks_of
 from streamtext.track.appearance import Place
 from streamtext.track.trail import Trail
 

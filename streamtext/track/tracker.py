@@ -12,8 +12,8 @@ from itertools import compress, count
 import numpy as np
 
 from streamtext import geometry
-from streamtext.detect.detection import Detection
 from streamtext.geometry import EVERYWHERE, Array
+from streamtext.protocols import Detection
 from streamtext.records import Frame, Word, to_quad
 from streamtext.timing import stage
 from streamtext.track.appearance import Appearance, Place

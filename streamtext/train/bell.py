@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from streamtext.engines.bell.hog import hog_cells
 from streamtext.geometry import Array
 from streamtext.nets.layouts import (
     BELL_BASELINE,
@@ -25,7 +26,6 @@ from streamtext.nets.layouts import (
     BELL_WINDOW,
 )
 from streamtext.nets.networks import BellDetectors
-from streamtext.read.hog_cells import hog_cells
 from streamtext.train.material import Material
 from streamtext.train.scene_samples import warp
 from streamtext.train.synth import camera, paint

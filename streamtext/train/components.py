@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.detect.strips import Strip, cut_strips
-from streamtext.detect.text_map import decode
+from streamtext.engines.guided.strips import Strip, cut_strips
+from streamtext.engines.guided.text_map import decode
 from streamtext.evaluate.labels import Label
 from streamtext.geometry import Array
 from streamtext.nets.runtime import Network

@@ -8,8 +8,8 @@ import safetensors.numpy
 from wordfreq import get_frequency_dict
 
 from streamtext.nets.store import ModelStore
-from streamtext.read.language import PAIR_LETTERS, word_hash
-from streamtext.read.lattice import letters_of
+from streamtext.text.language import PAIR_LETTERS, word_hash
+from streamtext.text.lattice import letters_of
 from streamtext.train.synth.phrases import LANGUAGES, vocabulary
 
 

@@ -10,14 +10,14 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
-from streamtext.detect.proposals import Proposer
+from streamtext.engines.guided.proposals import Proposer
+from streamtext.engines.guided.reader import ctc_reader
 from streamtext.geometry import Array
 from streamtext.nets.networks import NETWORKS
 from streamtext.nets.runtime import Runtime, open_runtime, resolve_device
 from streamtext.nets.store import ModelStore
 from streamtext.nets.torch_runtime import load_network
-from streamtext.read.language import Language
-from streamtext.read.readers import ctc_reader
+from streamtext.text.language import Language
 from streamtext.train import bell, components, language, reader, svm, text_map, verifier, zhu
 from streamtext.train.export import export
 from streamtext.train.gather import gather

@@ -9,8 +9,8 @@ from sklearn.cluster import KMeans
 from sklearn.svm import LinearSVC
 
 from streamtext import geometry
-from streamtext.detect.component_words import candidate_groups
-from streamtext.detect.verify import describe
+from streamtext.engines.guided.component_words import candidate_groups
+from streamtext.engines.zhu.verify import describe
 from streamtext.errors import DataError
 from streamtext.geometry import Array
 from streamtext.nets.networks import HogSvm

@@ -9,12 +9,12 @@ import torch
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.detect.proposals import Proposer
+from streamtext.engines.guided.proposals import Proposer
 from streamtext.evaluate.labels import Label
 from streamtext.evaluate.metrics import excused, read_pairs
 from streamtext.geometry import Array
 from streamtext.nets.networks import Verifier
-from streamtext.read.readers import Reader
+from streamtext.protocols import Reader
 from streamtext.train.material import Material, label_quads
 from streamtext.train.scene_samples import Scene, filmed, placement, rendered_scene, warp
 

@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.detect.clustering import FITTED
-from streamtext.detect.components import find_components
-from streamtext.detect.strips import Strip
+from streamtext.engines.guided.strips import Strip
+from streamtext.engines.zhu.components import find_components
+from streamtext.engines.zhu.detector import FITTED
 from streamtext.evaluate.labels import UNSCORED
 from streamtext.geometry import Array
 from streamtext.nets.networks import ZhuCnn

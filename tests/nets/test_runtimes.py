@@ -8,17 +8,17 @@ import pytest
 
 import streamtext
 from streamtext import geometry
-from streamtext.detect.clustering import FITTED
-from streamtext.detect.components import Partitioning, find_components
-from streamtext.detect.guided import GuidedDetector
-from streamtext.detect.proposals import Proposer
+from streamtext.engines.bell.hog import hog_cells
+from streamtext.engines.guided.detector import GuidedDetector
+from streamtext.engines.guided.proposals import Proposer
+from streamtext.engines.guided.reader import ctc_reader
+from streamtext.engines.zhu.components import Partitioning, find_components
+from streamtext.engines.zhu.detector import FITTED
 from streamtext.nets import runtime
 from streamtext.nets.batching import Batcher
 from streamtext.nets.layouts import HOG_SIZE, Evidence
 from streamtext.nets.store import BUNDLED, ModelStore
-from streamtext.read.hog_cells import hog_cells
-from streamtext.read.language import Language
-from streamtext.read.readers import ctc_reader
+from streamtext.text.language import Language
 from tests.support import picture, wait_until
 
 IMAGE = picture("Gate 12")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import streamtext
-from streamtext.outputs import sender, webhook
+from streamtext.outputs.network import sender, webhook
 from tests import servers
 from tests.support import cli, picture, records, spawn, write_video
 

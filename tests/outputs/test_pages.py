@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from streamtext.outputs.monitor import Monitor
-from streamtext.outputs.report import Report
-from streamtext.outputs.web.access import Access
-from streamtext.outputs.web.server import WebServer
+from streamtext.outputs.files.report import Report
 from streamtext.records import SourceInfo, Track
+from streamtext.viewers.monitor import Monitor
+from streamtext.viewers.web.access import Access
+from streamtext.viewers.web.server import WebServer
 from tests.support import cli, picture, result, spawn, word, write_picture, write_video
 
 MARKUP = "</script><img/src=x/onerror=boom()><!--"

@@ -6,11 +6,11 @@ import av
 import numpy as np
 import pytest
 
-from streamtext.outputs.cues import CueBuilder
+from streamtext.outputs.files.cues import CueBuilder
+from streamtext.outputs.files.subtitles import Subtitles
+from streamtext.outputs.files.table import Table
 from streamtext.outputs.router import Route, Router
 from streamtext.outputs.sightings import Sightings
-from streamtext.outputs.subtitles import Subtitles
-from streamtext.outputs.table import Table
 from streamtext.outputs.targets import Target
 from streamtext.records import SourceInfo, Track
 from streamtext.settings import Settings

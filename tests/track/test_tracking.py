@@ -4,10 +4,10 @@ import pytest
 
 import streamtext
 from streamtext import geometry
-from streamtext.detect.detection import Detection
 from streamtext.geometry import EVERYWHERE, NOWHERE
-from streamtext.read.lattice import Option
+from streamtext.protocols import Detection
 from streamtext.sources.pictures import picture_frame
+from streamtext.text.lattice import Option
 from streamtext.track.fusion import Fusion
 from streamtext.track.tracker import Tracker
 from tests.support import picture, reading, spans, tracks, write_video

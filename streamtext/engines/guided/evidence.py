@@ -1,0 +1,62 @@
+"""Gathers what the verifier weighs: a candidate's origin, shape, reading and rivals."""
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.engines.guided.component_words import ComponentWords
+from streamtext.geometry import Array
+from streamtext.nets.layouts import Evidence
+from streamtext.text.lattice import Reading
+
+RIVAL_COVER = 0.4  # candidates that share this much of the smaller cannot both be words
+
+
+def blank(count: int) -> Array:
+    return np.zeros((count, len(Evidence)), np.float32)
+
+
+def of_components(words: ComponentWords) -> Array:
+    evidence = blank(len(words.quads))
+    evidence[:, Evidence.LETTER_PROBABILITY] = words.probabilities
+    evidence[:, Evidence.HOG_SCORE] = words.svm_scores.clip(-2, 2)
+    evidence[:, Evidence.LAYERS] = np.log1p(words.support)
+    return evidence
+
+
+def add_readings(
+    evidence: Array, quads: Array, readings: list[Reading], size: tuple[int, ...]
+) -> None:
+    """Fills in the columns that need the readings. `size` is the picture's (width, height)."""
+    heights, widths = geometry.heights(quads) + 1e-3, geometry.widths(quads) + 1e-3
+    letters = np.array([reading.letters for reading in readings])
+    lengths = np.char.str_len(letters)
+    confidence = np.array([reading.confidence for reading in readings]).clip(1e-3, 1 - 1e-4)
+    bounds = geometry.bounds(quads)
+    room = np.minimum(bounds[:, :2], size - bounds[:, 2:]).min(axis=1)
+
+    rivals = geometry.covers(quads, quads) > RIVAL_COVER
+    same = letters[:, None] == letters
+    longer = lengths > lengths[:, None]
+    centres = quads.mean(axis=1) @ np.array([1, 1j])
+    gaps = np.abs(centres[:, None] - centres) - np.add.outer(widths, widths) / 2
+    alike = np.abs(np.log(heights[:, None] / heights)) < 0.7
+    nearby = ~rivals & alike & (gaps < 1.5 * heights[:, None]) & (lengths > 2)
+    np.fill_diagonal(rivals, False)
+
+    columns = {
+        Evidence.LOG_HEIGHT: np.log(heights.clip(6, 120)),
+        Evidence.LOG_LENGTH: np.log(lengths.clip(1, 10)),
+        Evidence.SINGLE: lengths == 1,
+        Evidence.LOG_PITCH: np.log(widths / heights / lengths).clip(-2, 1),
+        Evidence.AT_BORDER: room < 0.1 * heights,
+        Evidence.STEEPNESS: np.abs(geometry.along(quads)[:, 1]) / widths,
+        Evidence.READER_LOGIT: np.log(confidence / (1 - confidence)),
+        Evidence.WORD_PRIOR: [reading.options[reading.letters].prior for reading in readings],
+        Evidence.DIGIT_SHARE: [sum(map(str.isdigit, text)) / len(text) for text in letters],
+        Evidence.LONGER_RIVAL: ((rivals & longer) * confidence).max(axis=1),
+        Evidence.SHORTER_RIVAL: ((rivals & ~longer & ~same) * confidence).max(axis=1),
+        Evidence.ECHO: ((rivals & same) * confidence).max(axis=1),
+        Evidence.NEIGHBOUR: (nearby * confidence).max(axis=1),
+    }
+    for column, values in columns.items():
+        evidence[:, column] = values

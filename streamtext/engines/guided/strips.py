@@ -1,0 +1,39 @@
+"""Cuts the lines that the text map suggests into upright strips, for Zhu's stages to work on."""
+
+from dataclasses import dataclass
+
+from streamtext import geometry
+from streamtext.engines.zhu.components import Components, Partitioning, find_components
+from streamtext.geometry import Array
+
+TEXT_HEIGHT = 22  # pixels, in a strip
+MARGINS = (1.6, 0.45)  # at the ends, to find letters that the map missed, and at the sides
+LINE_GAP = 2.5  # text heights
+LEAST_WORD = 9  # pixels in the picture; smaller letters run together
+MOST_WORDS = 6  # in one strip, so that it follows a bending line and changing light
+
+
+@dataclass(frozen=True)
+class Strip:
+    components: Components
+    to_picture: Array  # 3x3
+
+    def quads(self, boxes: Array) -> Array:
+        """Upright boxes (n, 4) of the strip, as quads in the picture."""
+        return geometry.transform(geometry.corners(boxes), self.to_picture)
+
+
+def cut_strips(image: Array, quads: Array) -> list[Strip]:
+    quads = quads[geometry.heights(quads) >= LEAST_WORD]
+    strips = []
+    for line in geometry.text_lines(quads, LINE_GAP):
+        for first in range(0, len(line), MOST_WORDS):
+            words = quads[line[first : first + MOST_WORDS]]
+            direction = (words[-1, 1] + words[-1, 2]) - (words[0, 0] + words[0, 3])
+            core = geometry.enclose(words.reshape(-1, 2), direction)
+            outer = geometry.grow(core, *MARGINS)
+            scale = TEXT_HEIGHT / geometry.heights(core)
+            size = round(geometry.widths(outer) * scale), round(geometry.heights(outer) * scale)
+            components = find_components(geometry.cut(image, outer, *size), Partitioning())
+            strips.append(Strip(components, geometry.projection(outer, *size)))
+    return strips

@@ -1,0 +1,86 @@
+"""Turns a network's CTC output into readings, one for each word in the crop."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from streamtext.geometry import Array
+from streamtext.text.constraint import Constraint
+from streamtext.text.language import Language
+from streamtext.text.lattice import Lattice, Reading, letters_of
+from streamtext.text.signs import with_signs
+from streamtext.text.spaces import LEAST_SPACE, spaces_between
+from streamtext.text.word_graph import best_paths, ctc_graph
+
+PATHS = 8
+HOPELESS = 7.0  # nats behind the best path, which no prior makes up
+NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
+CARET = re.compile(r"(?<=.)\|$")
+SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
+
+
+class Decoder:
+    def __init__(self, characters: Sequence[str], language: Language, chars: str | None) -> None:
+        """`characters` are the network's classes after the blank; `chars` limits them."""
+        self._characters = ["", *characters]
+        self._constraint = Constraint(characters, chars) if chars else None
+        self._language = language
+        self._kinds = language.kinds(self._characters)
+        self._accents = language.accent_costs(self._characters)
+        self._spaces = np.array([character.isspace() for character in self._characters])
+        self._plain = [letters_of(character)[:1] for character in self._characters]
+
+    def words(self, probabilities: Array) -> list[Reading]:
+        """`probabilities` is (steps, classes). A crop with no text gives no reading."""
+        best = probabilities.argmax(axis=1)
+        inked = np.flatnonzero((best > 0) & ~self._spaces[best])
+        breaks = self._breaks(probabilities, best, inked)
+        cuts = [0, *((inked[breaks] + inked[breaks + 1] + 1) // 2).tolist(), len(best)]
+        insets = [0, *((inked[breaks + 1] - inked[breaks]) * SPACE_INSET).tolist(), 0]
+        if self._constraint:
+            probabilities = self._constraint.apply(probabilities)
+        readings = (
+            self._word(
+                probabilities[a:b], ((a + insets[i]) / len(best), (b - insets[i + 1]) / len(best))
+            )
+            for i, (a, b) in enumerate(pairwise(cuts))
+        )
+        return with_signs([reading for reading in readings if reading.text])
+
+    def _breaks(self, probabilities: Array, best: Array, inked: Array) -> Array:
+        """The indices of the `inked` steps after which a word ends."""
+        spaces = probabilities[:, self._spaces].sum(axis=1)
+        spaces[inked] = 0
+        if len(inked) < 2 or spaces[inked[0] : inked[-1]].sum() <= LEAST_SPACE:
+            return inked[:0]
+        unspaced = np.log1p(-spaces.clip(0, 0.9999)).cumsum()
+        chances = -np.expm1(np.diff(unspaced[inked]))
+        possible = np.flatnonzero(chances > LEAST_SPACE)
+        fresh = np.where(np.diff(best, prepend=0), best, 0)  # a letter may last several steps
+        symbols = [self._characters[c] for c in fresh[inked].tolist()]
+        ends = pairwise([0, *(possible + 1).tolist(), len(inked)])
+        pieces = ["".join(symbols[a:b]) for a, b in ends]
+        return possible[spaces_between(pieces, chances[possible], self._language)]
+
+    def _word(self, probabilities: Array, span: tuple[float, float]) -> Reading:
+        """The graph proposes; the whole lattice and the word's frequency decide."""
+        plausible = (probabilities.max(axis=0) > NEGLIGIBLE) & ~self._spaces
+        plausible[0] = True
+        classes = np.flatnonzero(plausible)
+        steps = np.ascontiguousarray(probabilities[:, classes])
+        steps[:, 0] += probabilities[:, self._spaces].sum(axis=1)
+        lattice = Lattice.folded(steps, [self._plain[c] for c in classes.tolist()])
+
+        pair_costs = self._language.pair_costs(self._kinds[classes]) + self._accents[classes]
+        paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
+        symbols = [self._characters[c] for c in classes.tolist()]
+        hopeful = (path for path, cost in paths if cost < paths[0][1] + HOPELESS)
+        texts = [CARET.sub("", "".join([symbols[code] for code in path])) for path in hopeful]
+        reading = Reading.of(lattice, self._language.options(texts), span)
+        if reading.letters:
+            return reading
+        # The lattice takes all signs for blanks, so it is as sure of a speck as of a dash.
+        return replace(reading, confidence=reading.confidence * float(steps[:, 1:].max(initial=0)))
