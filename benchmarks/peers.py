@@ -24,6 +24,7 @@ from streamtext.sources.opening import media_in
 HERE = Path(__file__).parent
 ENVIRONMENT = HERE.parent / ".tools" / "peers"
 PACKAGES = ("faster-paddle==1.0.4", "rapidocr==3.10.0", "openvino", "av")
+PEER_PYTHON = "python3.14"  # the peers need onnxruntime, which has no build for 3.15
 PEERS = ("faster-paddle", "rapidocr")
 EVERY = 12  # a peer reads each frame from scratch, so a sample gives its speed on all
 
@@ -31,7 +32,7 @@ EVERY = 12  # a peer reads each frame from scratch, so a sample gives its speed 
 def run_peer(name: str, paths: list[Path]) -> tuple[float, dict[str, list]]:
     python = ENVIRONMENT / "bin" / "python"
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
+        subprocess.run([PEER_PYTHON, "-m", "venv", ENVIRONMENT], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES], check=True)
     command = [python, HERE / "peer.py", name, str(EVERY), *paths]
     result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

@@ -1,8 +1,5 @@
 """Finds, tracks and reads the words in video."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from streamtext.errors import (
     ModelError,
     SettingsError,
@@ -10,22 +7,11 @@ from streamtext.errors import (
     StreamtextError,
     TruncatedError,
 )
-
-if TYPE_CHECKING:
-    from streamtext.api import read_crop, spot, stream
-    from streamtext.engines.crops import Text
-    from streamtext.overlay.draw import Overlay
-    from streamtext.pipeline.stream import Stream
-    from streamtext.records import FrameResult, Track, Word
-
-# Loaded on first use, which keeps `streamtext --help` instant.
-_HOMES = {
-    **dict.fromkeys(("read_crop", "spot", "stream"), "api"),
-    **dict.fromkeys(("FrameResult", "Track", "Word"), "records"),
-    "Text": "read.crops",
-    "Overlay": "overlay.draw",
-    "Stream": "pipeline.stream",
-}
+lazy from streamtext.api import read_crop, spot, stream
+lazy from streamtext.engines.crops import Text
+lazy from streamtext.overlay.draw import Overlay
+lazy from streamtext.pipeline.stream import Stream
+lazy from streamtext.records import FrameResult, Track, Word
 
 __all__ = [
     "FrameResult",
@@ -43,9 +29,3 @@ __all__ = [
     "spot",
     "stream",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'streamtext' has no attribute {name!r}")
-    return getattr(import_module(f"streamtext.{_HOMES[name]}"), name)

@@ -3,12 +3,9 @@
 import logging
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 from numba import njit
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable)
 
 # Sums may be reordered, which vectorises them. Infinity keeps its meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
@@ -20,7 +17,7 @@ def _warn_once() -> None:
     logging.getLogger(__name__).warning(message)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """For a loop that Python calls. It runs without the GIL, and is compiled once for good."""
     try:
         return njit(function, nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
@@ -29,7 +26,7 @@ def kernel(function: Function) -> Function:
         return njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
-def part(function: Function) -> Function:
+def part[Function: Callable](function: Function) -> Function:
     """For a function that kernels call. It is compiled into them; from Python it runs as it is."""
     return register_jitable(**_OPTIONS)(function)
 

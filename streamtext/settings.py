@@ -34,14 +34,14 @@ def usable_cpus() -> int:
     try:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         return min(count or 1, math.ceil(int(quota) / int(period)))
-    except (OSError, ValueError):  # no cgroup, or a quota of "max"
+    except OSError, ValueError:  # no cgroup, or a quota of "max"
         return count or 1
 
 
 def _box(value: str | Sequence[float]) -> Box:
     try:
         x, y, width, height = map(float, value.split(",") if isinstance(value, str) else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingsError(f"a region is four numbers, X,Y,W,H, not {value!r}") from None
     if not (min(x, y) >= 0 and min(width, height) > 0 and math.isfinite(x + y + width + height)):
         raise SettingsError(f"region {value!r} needs X and Y of 0 or more, and W and H above 0")
@@ -67,7 +67,7 @@ def seconds(value: str | float) -> float:
 def _size(value: str | Sequence[int]) -> tuple[int, int]:
     try:
         width, height = map(int, value.lower().split("x") if isinstance(value, str) else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         width = height = 0
     if min(width, height) < 1:
         raise SettingsError(f"a size is WIDTHxHEIGHT, such as 1280x720, not {value!r}")
@@ -114,7 +114,7 @@ class Settings:
     wait: bool = False
 
     @classmethod
-    def of(cls, **given: Any) -> "Settings":
+    def of(cls, **given: Any) -> Settings:
         """A value of None leaves the default."""
         if unknown := given.keys() - {field.name for field in fields(cls)}:
             raise SettingsError(f"unknown setting {min(unknown)!r}")
@@ -125,7 +125,7 @@ class Settings:
                     values[name] = _PARSERS[name](value)
                 except SettingsError:
                     raise
-                except (TypeError, ValueError, AttributeError):
+                except TypeError, ValueError, AttributeError:
                     raise SettingsError(f"{name} cannot be {value!r}") from None
         return cls(**values)
 

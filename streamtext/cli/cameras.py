@@ -1,12 +1,13 @@
 import click
 
+lazy from streamtext.cli.messages import say
+lazy from streamtext.outputs.wording import printable
+lazy from streamtext.sources.devices import list_cameras
+
 
 @click.command()
 def cameras() -> None:
     """List the cameras, with the numbers that `run` takes."""
-    from streamtext.cli.messages import say
-    from streamtext.outputs.wording import printable
-    from streamtext.sources.devices import list_cameras
 
     found = list_cameras()
     for camera in found:

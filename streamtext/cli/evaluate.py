@@ -1,15 +1,17 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich.progress import track
 
 from streamtext.cli import options
 from streamtext.errors import SettingsError
 from streamtext.settings import Settings
-
-if TYPE_CHECKING:
-    from streamtext.evaluate.folders import Scores
+lazy from streamtext.cli.messages import console
+lazy from streamtext.evaluate.folders import Scores, score_folder
+lazy from streamtext.evaluate.plot import write_plot
+lazy from streamtext.outputs.targets import check_file
 
 
 @click.command("eval")
@@ -26,11 +28,6 @@ if TYPE_CHECKING:
 @options.reading
 def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **given: Any) -> None:
     """Score a labelled folder of photos, crops or clips."""
-    from rich.progress import track
-
-    from streamtext.cli.messages import console
-    from streamtext.evaluate.folders import score_folder
-    from streamtext.outputs.targets import check_file
 
     def progress(items: Any, total: int) -> Any:
         return track(
@@ -49,12 +46,10 @@ def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **give
     scores = score_folder(folder, Settings.of(**given), progress)
     _print(scores, as_json)
     if plot:
-        from streamtext.evaluate.plot import write_plot
-
         write_plot(scores, plot)
 
 
-def _print(scores: "Scores", as_json: bool) -> None:
+def _print(scores: Scores, as_json: bool) -> None:
     rate = scores.frames / scores.seconds
     unit = "frames" if scores.kind == "clips" else scores.kind
     if as_json:

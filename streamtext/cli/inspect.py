@@ -5,6 +5,8 @@ import click
 
 from streamtext.cli import options
 from streamtext.settings import Settings
+lazy from streamtext.cli.messages import say
+lazy from streamtext.inspection.page import write_inspection
 
 
 @click.command()
@@ -26,8 +28,6 @@ from streamtext.settings import Settings
 @options.reading
 def inspect(image: Path, folder: Path, force: bool, clustering: str, **given: Any) -> None:
     """Draw every stage of each detector, for one picture."""
-    from streamtext.cli.messages import say
-    from streamtext.inspection.page import write_inspection
 
     settings = Settings.of(detector=f"clustering:{clustering}", **given)
     say(f"Wrote {write_inspection(image, folder, settings, force)}")

@@ -1,4 +1,4 @@
-"""The `streamtext` command. Commands import their machinery when they run, to keep --help fast."""
+"""The `streamtext` command. Commands import their machinery lazily, to keep --help fast."""
 
 import math
 import os
@@ -18,6 +18,7 @@ from streamtext.cli.read import read
 from streamtext.cli.run import run
 from streamtext.cli.train import train
 from streamtext.errors import PipeClosedError, SettingsError, StreamtextError
+lazy from streamtext.cli.messages import complain
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 GRACE = 5.0  # seconds in which a second Ctrl-C cannot break off the finishing of the outputs
@@ -42,8 +43,6 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
         except StreamtextError as error:
-            from streamtext.cli.messages import complain
-
             status = 2 if isinstance(error, SettingsError) else 1
             if isinstance(error, PipeClosedError):
                 status = PIPE_CLOSED

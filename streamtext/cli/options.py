@@ -1,16 +1,16 @@
 """Options that several commands share. Their names are those of `Settings`."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from streamtext.settings import DETECTORS, DEVICES, MOST_DEFAULT_WORKERS, READERS, Settings
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
-
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def _together[Command: Callable[..., Any]](
+    *options: Callable[[Any], Any],
+) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)

@@ -6,6 +6,12 @@ import click
 from streamtext.cli import options, process
 from streamtext.errors import SourceError
 from streamtext.settings import Settings
+lazy from streamtext import api, jit
+lazy from streamtext.cli.jobs import expand
+lazy from streamtext.cli.messages import complain
+lazy from streamtext.outputs.files.jsonl import json_line
+lazy from streamtext.outputs.output import reported
+lazy from streamtext.sources.opening import PICTURE_SUFFIXES
 
 
 @click.command()
@@ -16,12 +22,6 @@ def read(crops: tuple[str, ...], **given: Any) -> None:
 
     A CROP is a picture or a folder of them. Each gives a line of JSON on standard output.
     """
-    from streamtext import api, jit
-    from streamtext.cli.jobs import expand
-    from streamtext.cli.messages import complain
-    from streamtext.outputs.files.jsonl import json_line
-    from streamtext.outputs.output import reported
-    from streamtext.sources.opening import PICTURE_SUFFIXES
 
     settings = Settings.of(**given)
     api.build_reader(settings)

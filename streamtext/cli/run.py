@@ -6,6 +6,9 @@ import click
 
 from streamtext.cli import options
 from streamtext.settings import WEB_PORT
+lazy from streamtext import timing
+lazy from streamtext.cli.running import execute
+lazy from streamtext.cli.terminal import print_stats
 
 
 @click.command()
@@ -52,9 +55,6 @@ def run(
         hint = "; put --web after the sources" if web not in (None, str(WEB_PORT)) else ""
         raise click.UsageError(f"Missing argument 'SOURCE...'{hint}.")
     began = time.perf_counter()
-    from streamtext import timing
-    from streamtext.cli.running import execute
-    from streamtext.cli.terminal import print_stats
 
     if stats:
         timing.start()

@@ -20,6 +20,8 @@ from streamtext.outputs.output import Output
 from streamtext.outputs.router import Router
 from streamtext.overlay.views import inner_view
 from streamtext.viewers.monitor import Monitor
+lazy from streamtext.viewers.web.server import WebServer
+lazy from streamtext.viewers.window import Window
 
 
 def execute(
@@ -64,13 +66,9 @@ def execute(
     with ExitStack() as cleanup:
         window = None
         if show:
-            from streamtext.viewers.window import Window
-
             window = Window(monitor, view)
             cleanup.callback(window.close)
         if web is not None:
-            from streamtext.viewers.web.server import WebServer
-
             server = WebServer(web, monitor, view)
             cleanup.callback(server.close)
             viewers.append(server.feed)

@@ -6,6 +6,10 @@ import click
 
 from streamtext.cli import options
 from streamtext.errors import ModelError
+lazy from streamtext.cli.messages import say
+lazy from streamtext.nets.store import BUNDLED, ModelStore
+lazy from streamtext.train.material import Material
+lazy from streamtext.train.recipes import Job
 
 # In the order in which they depend on each other, with each one's default minutes.
 MODELS = {
@@ -77,10 +81,6 @@ def train(
     """
     if not all(map(find_spec, ("torch", "sklearn", "wordfreq", "onnx", "fontTools"))):
         raise ModelError('training needs the train extra: pip install ".[train]"')
-    from streamtext.cli.messages import say
-    from streamtext.nets.store import BUNDLED, ModelStore
-    from streamtext.train.material import Material
-    from streamtext.train.recipes import Job
 
     material = Material(data, fonts, work or Path.home() / ".cache" / "streamtext" / "train")
     store = ModelStore(models or BUNDLED)

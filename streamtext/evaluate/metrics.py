@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from streamtext import geometry
 from streamtext.evaluate.labels import Label
@@ -23,7 +24,7 @@ class Tally:
     reported: int = 0
     surplus: float = 0  # the reports' credit beyond the labels', where matches are not one to one
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(
             self.matched + other.matched,
             self.labelled + other.labelled,
@@ -46,7 +47,6 @@ class Tally:
 
 def assign(gains: Array) -> list[tuple[int, int]]:
     """The one-to-one pairs of rows and columns with the greatest total of positive gains."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and only scoring needs it
 
     rows, columns = linear_sum_assignment(gains, maximize=True)
     return [(i, j) for i, j in zip(rows, columns, strict=True) if gains[i, j] > 0]

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy import openvino
 
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
@@ -19,16 +20,9 @@ _first_use = threading.Lock()
 
 
 @cache
-def _openvino() -> Any:
-    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # read when the package loads
-    import openvino
-
-    return openvino
-
-
-@cache
 def _core() -> Any:
-    return _openvino().Core()
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # read when the package loads, on the next line
+    return openvino.Core()
 
 
 class OpenVinoNetwork:
@@ -91,9 +85,7 @@ class OpenVinoNetwork:
             chunk, batch = batch[:size], batch[size:]
             padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
             padded = np.concatenate([chunk, padding]) if len(padding) else chunk
-            shared = _openvino().Tensor(
-                np.require(padded, self._type, ["C", "W"]), shared_memory=True
-            )
+            shared = openvino.Tensor(np.require(padded, self._type, ["C", "W"]), shared_memory=True)
             output = request.infer(shared)[0]
             outputs.append(output[: len(chunk)])
         return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)

@@ -8,10 +8,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+lazy import torch
+
 from streamtext import geometry
 from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.store import ModelStore
+lazy from streamtext.nets.openvino_runtime import OpenVinoNetwork
+lazy from streamtext.nets.torch_runtime import Device, TorchNetwork
 
 Network = Callable[[Array], Array]  # one batch in, one out; any thread may call it
 Cutter = Callable[[Array, Array, int, int], Any]  # as `geometry.cut_all`, for a network's input
@@ -45,7 +49,6 @@ def driver_has_gpu() -> bool:
 def _torch_obstacle() -> str | None:
     if importlib.util.find_spec("torch") is None:
         return f"torch is not installed; {GPU_EXTRA}"
-    import torch
 
     return None if torch.cuda.is_available() else "this build of torch cannot use it"
 
@@ -68,7 +71,6 @@ def resolve_device(device: str) -> str:
 
 
 def torch_runtime(store: ModelStore, name: str, half: bool) -> Runtime:
-    from streamtext.nets.torch_runtime import Device, TorchNetwork
 
     device = Device(name)
     return Runtime(lambda network: TorchNetwork(store, network, device, half), device.cut)
@@ -77,6 +79,5 @@ def torch_runtime(store: ModelStore, name: str, half: bool) -> Runtime:
 def open_runtime(store: ModelStore, device: str, workers: int) -> Runtime:
     if resolve_device(device) == "cuda":
         return torch_runtime(store, "cuda", half=True)
-    from streamtext.nets.openvino_runtime import OpenVinoNetwork
 
     return Runtime(lambda name: OpenVinoNetwork(store.read(f"{name}.onnx"), workers))

@@ -27,7 +27,7 @@ class ModelStore:
             return {name: {**entry, "sha256": {**entry["sha256"]}} for name, entry in entries}
         except OSError as error:
             raise ModelError(f"{path}: {error.strerror}; {self._remedy}") from None
-        except (ValueError, TypeError, AttributeError, KeyError):
+        except ValueError, TypeError, AttributeError, KeyError:
             raise ModelError(f"{path}: damaged; {self._remedy}") from None
 
     def read(self, filename: str) -> bytes:

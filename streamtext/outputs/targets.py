@@ -114,7 +114,7 @@ def short_names(sources: Sequence[tuple[str, bool]]) -> list[str]:
 def _identity(path: str) -> tuple[int, int] | None:
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_dev, status.st_ino
 

@@ -20,7 +20,7 @@ def _window(box: Box, size: tuple[int, int]) -> tuple[slice, slice]:
 
 
 @lru_cache(maxsize=16)
-def _mask(area: "Area", size: tuple[int, int], shape: tuple[int, ...]) -> Array:
+def _mask(area: Area, size: tuple[int, int], shape: tuple[int, ...]) -> Array:
     mask = np.full(size[::-1], 0 if area.regions else 255, np.uint8)
     for box in area.regions:
         mask[_window(box, size)] = 255

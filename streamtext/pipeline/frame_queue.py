@@ -2,15 +2,12 @@
 
 from collections import deque
 from threading import Condition
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 BURST = 6  # frames of a file that are worth waking the tracker for
 PATIENCE = 0.1  # seconds after which it takes fewer; on Windows, Ctrl-C also needs a timeout
 
 
-class FrameQueue(Generic[Item]):
+class FrameQueue[Item]:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
         self._changed = Condition()

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import av
 
 from streamtext.errors import SourceError
-from streamtext.ffmpeg import ANY_TAGS, fraction
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 from streamtext.sources.display import Deinterlacer, Display
@@ -71,7 +70,6 @@ class Container:
                 # The limit also stops the decoding that FFmpeg does to probe a file.
                 options={**address.options, "max_pixels": str(MOST_PIXELS)},
                 timeout=None if address.local else (OPEN_TIMEOUT, READ_TIMEOUT),
-                **ANY_TAGS,
             )
         except av.FFmpegError as error:
             cause = describe(error)
@@ -86,7 +84,9 @@ class Container:
             self.close()
             raise
         rates = (self._video.average_rate, self._video.guessed_rate, Fraction(USUAL_RATE))
-        self.rate = next(rate for rate in map(fraction, rates) if 0 < rate <= 480)
+        self.rate = next(
+            Fraction(r.numerator, r.denominator) for r in rates if r and 0 < float(r) <= 480
+        )
         self.format = self._input.format.name
         self.start = (self._input.start_time or 0) / av.time_base
         self.duration = (self._input.duration or 0) / av.time_base  # 0 if it has no end
@@ -172,7 +172,7 @@ class Container:
         try:
             for frame in self._frames(live, stop):
                 check_size(self.name, frame.width, frame.height)
-                display = display or Display(frame, fraction(self._video.sample_aspect_ratio))
+                display = display or Display(frame, float(self._video.sample_aspect_ratio or 1))
                 stamp = self._stamp(frame)
                 at = expected if stamp is None else stamp
                 duration = float(frame.duration * (frame.time_base or 0))

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from fractions import Fraction
 
 import av
 import cv2
@@ -39,8 +38,8 @@ def _convert(frame: av.VideoFrame, form: str) -> Array:
 class Display:
     """One stream's rotation, mirroring, pixel aspect and colours, taken from its first frame."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction) -> None:
-        self._aspect = float(pixel_aspect) if 0.2 < pixel_aspect < 5 else 1.0
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+        self._aspect = pixel_aspect if 0.2 < pixel_aspect < 5 else 1.0
         matrix = first.side_data.get("DISPLAYMATRIX")
         # A point (x, y) is shown at (a x + c y, b x + d y).
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
@@ -67,7 +66,7 @@ class Display:
         if frame.format.name not in LUMA_FIRST or frame.planes[0].line_size < 0:
             return self._shown(_convert(frame, "gray"))
         plane = frame.planes[0]
-        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
+        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
         return self._shown(rows[: frame.height, : frame.width])
 
     def renderer(self, frame: av.VideoFrame) -> Callable[[], Array]:
@@ -123,5 +122,5 @@ class Deinterlacer:
         try:
             while True:
                 frames.append(graph.vpull())
-        except (BlockingIOError, EOFError):
+        except BlockingIOError, EOFError:
             return frames

@@ -49,7 +49,7 @@ class Lattice:
     letters: str
 
     @classmethod
-    def folded(cls, probabilities: Array, plain: list[str]) -> "Lattice":
+    def folded(cls, probabilities: Array, plain: list[str]) -> Lattice:
         """Adds up the classes that have one plain letter. Those that have none are blanks."""
         letters = {letter: column for column, letter in enumerate(sorted(set(plain)))}
         columns = np.array([letters[letter] for letter in plain])
@@ -92,7 +92,7 @@ class Reading:
     @classmethod
     def of(
         cls, lattice: Lattice | Paths, options: dict[str, Option], span: tuple[float, float]
-    ) -> "Reading":
+    ) -> Reading:
         """Ranks the options by the lattice and their priors."""
         seen = {letters: lattice.probability(letters) for letters in options}
         weights = {letters: p * math.exp(options[letters].prior) for letters, p in seen.items()}

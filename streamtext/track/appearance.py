@@ -170,7 +170,7 @@ class Appearance:
     inward: Array
 
     @classmethod
-    def of(cls, frame: Frame, quad: Array) -> "Appearance":
+    def of(cls, frame: Frame, quad: Array) -> Appearance:
         height = max(float(geometry.heights(quad)), 1.0)
         aspect = max(float(geometry.widths(quad)) / height, 0.1)
         level = max(round(math.log2(height / ROWS)), 0)

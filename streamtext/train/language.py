@@ -32,7 +32,7 @@ def build(store: ModelStore) -> None:
 
     zipfs = {word_hash(w): max(math.log10(f) + 9, 0) for w, f in frequencies.items()}
     hashes = sorted(zipfs)
-    tables = {
+    tables: dict[str, np.ndarray] = {
         "hashes": np.array(hashes, np.uint32),
         "zipfs": np.array([round(10 * zipfs[code]) for code in hashes], np.uint8),
         "pair_surprise": surprise.clip(-2, 4).astype(np.float32),

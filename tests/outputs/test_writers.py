@@ -118,7 +118,7 @@ def test_a_word_that_two_cues_share_does_not_prolong_the_first():
     def line(text, first_track):
         tracks = (first_track, 1, first_track + 1, first_track + 2)
         boxes = ((50 * k, 10, 50 * k + 40, 40) for k in range(4))
-        return list(map(word, text.split(), boxes, tracks))
+        return list(map(word, text.split(), boxes, tracks, strict=False))
 
     builder, first, second = (
         CueBuilder(choose=False),

@@ -38,7 +38,7 @@ class Letters:
     dark: Array
     logit: Array
 
-    def __getitem__(self, index: Array) -> "Letters":
+    def __getitem__(self, index: Array) -> Letters:
         return Letters(*(column[index] for column in vars(self).values()))
 
     def __len__(self) -> int:

@@ -32,7 +32,7 @@ class LetterGraph:
     reward: float  # for each unit of length that a letter explains
 
     @classmethod
-    def of(cls, letters: Letters, line: Line, language: Language, reward: float) -> "LetterGraph":
+    def of(cls, letters: Letters, line: Line, language: Language, reward: float) -> LetterGraph:
         unit = line.size / line.stretch
         letters = replace(letters, logit=letters.logit + log_membership(letters, line))
         best = np.argsort(-letters.logit)[:MOST_LETTERS]
@@ -54,7 +54,7 @@ class LetterGraph:
         costs[1:, 1:] += np.where(misfit < 0, spacing, np.minimum(spacing, SPACE_COST))
         return cls(letters, unit, costs, reward)
 
-    def part(self, kept: Array) -> "LetterGraph":
+    def part(self, kept: Array) -> LetterGraph:
         rows = np.flatnonzero([True, *kept])
         return replace(
             self, letters=self.letters[kept], pair_costs=self.pair_costs[rows[:, None], rows]

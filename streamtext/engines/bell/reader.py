@@ -56,8 +56,8 @@ class GraphReader:
         aspect = geometry.widths(quad) / max(geometry.heights(quad), 1e-3)
         width = int(np.clip(aspect * HEIGHT, HEIGHT / 3, WIDEST))
         grey = cv2.cvtColor(geometry.cut(image, quad, width, HEIGHT), cv2.COLOR_BGR2GRAY)
-        gain = min(50 / (grey.std() + 1), 4)
-        return cv2.addWeighted(grey, gain, grey, 0, 128 - gain * grey.mean())
+        gain = min(50 / (float(grey.std()) + 1), 4)
+        return cv2.addWeighted(grey, gain, grey, 0, 128 - gain * float(grey.mean()))
 
     def letters(self, crop: Array) -> Letters:
         letters = self._detectors.find(crop, product(SIZES, STRETCHES), LEAST_LOGIT)

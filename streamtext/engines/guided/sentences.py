@@ -50,7 +50,7 @@ def _crops(line: list[Detection]) -> list[Array]:
     crops: list[Array] = []
     first = 0
     while not crops or first < len(line) - 1:
-        fitting = np.flatnonzero(rights < lefts[first] + LONGEST * height).max(initial=0)
+        fitting = int(np.flatnonzero(rights < lefts[first] + LONGEST * height).max(initial=0))
         last = min(max(fitting, first + 1), len(line) - 1)
         crops.append(geometry.box(lefts[first], top, rights[last], bottom) @ axes)
         first = last

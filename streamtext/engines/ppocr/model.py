@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import yaml
+lazy import huggingface_hub
 
 from streamtext.errors import ModelError
 from streamtext.nets.openvino_runtime import OpenVinoNetwork
@@ -32,7 +33,7 @@ class PpocrModel:
             try:
                 listed = yaml.safe_load(config.read_bytes())["PostProcess"]["character_dict"]
                 return [str(character) for character in listed]
-            except (OSError, yaml.YAMLError, LookupError, TypeError):
+            except OSError, yaml.YAMLError, LookupError, TypeError:
                 raise ModelError(f"{config}: no readable PostProcess.character_dict") from None
         if "character" not in self.network.metadata:
             raise ModelError(f"{self.path}: no alphabet, in its metadata or in {config.name}")
@@ -41,10 +42,12 @@ class PpocrModel:
 
 def _download(repository: str, role: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
 
     def fetch(offline: bool) -> Path:
-        paths = [hf_hub_download(repository, name, local_files_only=offline) for name in FILES]
+        paths = [
+            huggingface_hub.hf_hub_download(repository, name, local_files_only=offline)
+            for name in FILES
+        ]
         return Path(paths[0])
 
     with suppress(OSError):  # once fetched, it needs no network

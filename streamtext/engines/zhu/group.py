@@ -36,7 +36,7 @@ class Groups:
     layer: Array  # that of the first letter
     support: Array  # how many layers have the word
 
-    def __getitem__(self, index: Array) -> "Groups":
+    def __getitem__(self, index: Array) -> Groups:
         return Groups(*(column[index] for column in vars(self).values()))
 
     def __len__(self) -> int:

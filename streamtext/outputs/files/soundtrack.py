@@ -7,8 +7,6 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 
-from streamtext.ffmpeg import ANY_TAGS
-
 RATE = 48_000
 
 
@@ -17,7 +15,7 @@ class Soundtrack:
 
     def __init__(self, path: str, output: OutputContainer, start: float) -> None:
         """`start` is the source's time that becomes the output's time 0."""
-        self._input = av.open(f"file:{path}", "r", **ANY_TAGS)
+        self._input = av.open(f"file:{path}", "r")
         self._output = output
         self._frames: Iterator[av.AudioFrame] = iter(())
         self._stream = None

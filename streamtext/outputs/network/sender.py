@@ -4,9 +4,6 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 RETRY_DELAY = 1.0  # seconds
 
@@ -17,7 +14,7 @@ class Refused(Exception):
     """The receiver will never take this item."""
 
 
-class Sender(Generic[Item]):
+class Sender[Item]:
     """`deliver` raises `OSError` to be tried again later. Its text must hold no secret."""
 
     def __init__(

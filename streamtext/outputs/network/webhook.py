@@ -67,9 +67,9 @@ class Webhook(Output):
             raise (OSError if passing else Refused)(f"it answered {error.code}") from None
         except URLError as error:
             raise OSError(getattr(error.reason, "strerror", None) or error.reason) from None
-        except (http.client.InvalidURL, ValueError):
+        except http.client.InvalidURL, ValueError:
             raise Refused("the URL is not valid") from None
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             # The post went out and may have been acted on, so sending it again could repeat it.
             raise Refused("it did not answer") from None
 

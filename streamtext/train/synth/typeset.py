@@ -21,13 +21,13 @@ class Spacing:
     centred: bool = False
 
     @classmethod
-    def random(cls, rng: Random) -> "Spacing":
+    def random(cls, rng: Random) -> Spacing:
         letters = rng.uniform(-0.04, 0.07) if rng.random() < 0.87 else rng.uniform(0.08, 0.55)
         words = rng.triangular(0.19, 0.58, 0.26) + max(letters, 0) * 1.6
         return cls(letters, words, rng.uniform(0.92, 1.5), rng.random() < 0.5)
 
     @classmethod
-    def of_prose(cls, rng: Random) -> "Spacing":
+    def of_prose(cls, rng: Random) -> Spacing:
         return cls(rng.gauss(0, 0.015), rng.uniform(0.2, 0.33), rng.uniform(1.1, 1.5))
 
 

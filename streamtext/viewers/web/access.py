@@ -35,7 +35,7 @@ class Access:
     token: str | None  # demanded wherever other machines can connect
 
     @classmethod
-    def at(cls, address: str) -> "Access":
+    def at(cls, address: str) -> Access:
         found = re.fullmatch(r"(?:\[?([^\[\]]*)\]?:)?(\d{1,5})", address)
         if not found or int(found[2]) > 65535:
             raise SettingsError(
