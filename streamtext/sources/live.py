@@ -52,7 +52,7 @@ class Pacer:
         self._stop.wait(self._origin + position - now)
 
 
-class LiveSource:
+class LiveSource(Source):
     def __init__(
         self,
         container: Container,
@@ -92,10 +92,11 @@ class LiveSource:
                         index += 1
             except SourceError as error:
                 cause = str(error)
-            self.close()
             if not (lost or self._stop.is_set()):
+                self.on_lost()
                 log.warning("%s; reconnecting", cause)
                 lost = True
+            self.close()
             self._container = keep_trying(self._connect, self._stop, (end or math.inf) - position)
 
     def close(self) -> None:
@@ -104,7 +105,7 @@ class LiveSource:
             self._container = None
 
 
-class RealTime:
+class RealTime(Source):
     """Plays a recording as a camera would deliver it."""
 
     def __init__(self, recording: Source, stop: Event) -> None:

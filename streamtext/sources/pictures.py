@@ -16,7 +16,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from streamtext.errors import SourceError
 from streamtext.geometry import Array
 from streamtext.records import Frame, SourceInfo
-from streamtext.sources.source import MOST_PIXELS, check_size, make_frame
+from streamtext.sources.source import MOST_PIXELS, Source, check_size, make_frame
 
 Picture = str | os.PathLike[str] | Array | Image.Image
 
@@ -146,7 +146,7 @@ def picture_frame(bgr: Array, index: int = 0, duration: float = 0.0) -> Frame:
     return make_frame(index, index * duration, duration, grey, bgr.copy)
 
 
-class PictureFile:
+class PictureFile(Source):
     """One frame, or one for each page of a TIFF and each picture of an animated WebP."""
 
     def __init__(self, image: Image.Image, path: str) -> None:

@@ -7,7 +7,7 @@ from streamtext.errors import SourceError, TruncatedError
 from streamtext.records import Frame, SourceInfo
 from streamtext.settings import Settings
 from streamtext.sources.container import Address, Container
-from streamtext.sources.source import make_frame
+from streamtext.sources.source import Source, make_frame
 
 SHORTFALL = 0.5  # seconds by which a whole file may end before its stated duration
 JUMP = 2.5  # frames back in time, beyond which a joined recording has restarted its clock
@@ -15,7 +15,7 @@ ROUNDING = 1e-4  # seconds
 UNSTATED_DURATION = {"mpegts", "mpeg", "gif", "apng"}  # FFmpeg only estimates theirs
 
 
-class Recording:
+class Recording(Source):
     def __init__(
         self, container: Container, address: Address, settings: Settings, stop: Event
     ) -> None:

@@ -9,12 +9,12 @@ from streamtext.errors import SourceError
 from streamtext.records import Frame, SourceInfo
 from streamtext.settings import Settings
 from streamtext.sources.pictures import Picture, load_picture, picture_frame
-from streamtext.sources.source import USUAL_RATE
+from streamtext.sources.source import USUAL_RATE, Source
 
 ROUNDING = 1e-6  # seconds
 
 
-class SequenceSource:
+class SequenceSource(Source):
     def __init__(self, pictures: Iterable[Picture], settings: Settings) -> None:
         try:
             self._pictures = iter(pictures)

@@ -16,6 +16,8 @@ LONGEST_SIDE = 32_000  # OpenCV's warps take coordinates as 16-bit integers
 
 class Source(Protocol):
     info: SourceInfo
+    # A live source calls this, in the thread that iterates `frames`, on losing its connection.
+    on_lost: Callable[[], None] = staticmethod(lambda: None)
 
     def frames(self) -> Iterator[Frame]: ...
 
