@@ -75,7 +75,7 @@ def execute(
             say(f"Watch at {server.url}")
         watched = show or web is not None or any(target.kind.paced for target in wanted)
         router = Router(wanted, viewers, force, now)
-        cleanup.callback(router.close)
+        cleanup.callback(router.abort)  # for a second Ctrl-C, which breaks off `session.close`
         if console.is_terminal and not (targets.STDOUT in outputs and sys.stdout.isatty()):
             cleanup.enter_context(terminal.status_display(monitor, totals, len(jobs)))
         session = Session(jobs, names, router, failed, paced=watched)

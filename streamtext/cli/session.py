@@ -2,18 +2,23 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from streamtext import api
 from streamtext.cli.jobs import Job
-from streamtext.errors import SourceError
+from streamtext.errors import PipeClosedError, SourceError, TruncatedError
+from streamtext.outputs.output import Ending, Status
 from streamtext.outputs.router import Route, Router
 from streamtext.pipeline.stream import Stream
+from streamtext.records import SourceInfo
 from streamtext.sources.live import Pacer
 from streamtext.sources.opening import PICTURE_SUFFIXES
+
+FLUSH_INTERVAL = 2.0  # seconds
 
 
 class Session:
@@ -27,7 +32,8 @@ class Session:
     ) -> None:
         """`names` fill `{name}`. `failed` hears of a bad source, which stops no other.
 
-        `paced` holds files to their own frame rate, for someone who is watching.
+        `paced` holds files to their own frame rate, for someone who is watching. The session
+        flushes and closes the `router`.
         """
         self._router, self._failed, self._paced = router, failed, paced
         self._workers = jobs[0].settings.worker_count
@@ -39,13 +45,14 @@ class Session:
         named = list(zip(jobs, names, strict=True))
         self._lanes = [[pair] for pair in named if pair[0].endless]
         self._lanes.append([pair for pair in named if not pair[0].endless])
-        self._threads = ThreadPoolExecutor(len(self._lanes), "streamtext-source")
+        self._supervisor = ThreadPoolExecutor(1, "streamtext-session")
         self._running: list[Future[None]] = []
 
     def start(self) -> None:
-        self._running += (self._threads.submit(self._run, lane) for lane in self._lanes)
+        self._running.append(self._supervisor.submit(self._supervise))
 
     def is_running(self, wait: float = 0) -> bool:
+        """True until the outputs are closed."""
         return bool(futures.wait(self._running, wait).not_done)
 
     def stop(self) -> None:
@@ -57,10 +64,30 @@ class Session:
     def close(self) -> None:
         """Stops, waits for the threads, and raises the error that ended the run, if one did."""
         self.stop()
-        self._threads.shutdown()
+        self._supervisor.shutdown()
         self._pool.shutdown(cancel_futures=True)
         if self._error:
             raise self._error
+
+    @contextmanager
+    def _stopping_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:  # `close` raises it in the main thread
+            self._error = self._error or error
+            self.stop()
+
+    def _supervise(self) -> None:
+        """Runs outside the main thread, where a signal would break off a write or a delivery."""
+        with (
+            ThreadPoolExecutor(len(self._lanes), "streamtext-source") as threads,
+            self._stopping_on_error(),
+        ):
+            lanes = [threads.submit(self._run, lane) for lane in self._lanes]
+            while futures.wait(lanes, FLUSH_INTERVAL).not_done:
+                self._router.flush()
+        with self._stopping_on_error():
+            self._router.close()
 
     def _open(self, job: Job) -> Stream:
         stream = api.start_stream(job.spec, job.settings, self._pool, job.name)
@@ -73,7 +100,7 @@ class Session:
     def _run(self, lane: list[tuple[Job, str]]) -> None:
         waiting = deque(lane)
         opened: deque[tuple[Job, str, Stream]] = deque()
-        try:
+        with self._stopping_on_error():
             while (waiting or opened) and not self._stopped.is_set():
                 # A picture occupies one worker, so the next few are started early. So is the
                 # next video, whose first key frames keep the workers busy as this one ends.
@@ -83,32 +110,44 @@ class Session:
                     job, name = waiting.popleft()
                     opened.append((job, name, self._open(job)))
                 self._follow(*opened.popleft())
-        except BaseException as error:  # `close` raises it in the main thread
-            self._error = self._error or error
-            self.stop()
-        finally:
-            for _, _, stream in opened:
-                stream.close()
+        for _, _, stream in opened:
+            stream.close()
 
     def _follow(self, job: Job, name: str, stream: Stream) -> None:
+        route = None
         try:
             with stream:
                 route = Route(self._router, stream.info, name, job.settings)
-                try:
-                    route.begin()
-                    pacer = Pacer(self._stopped) if self._paced and not stream.info.live else None
-                    for result in stream:
-                        if pacer:
-                            pacer.wait_for(result.time)
-                        route.write(result)
-                finally:
-                    route.end(stream.unfinished())
+                self._forward(stream, route)
         except SourceError as error:
             if not self._stopped.is_set():
                 self._failed(job, error)
+                if route is None:
+                    source = SourceInfo(job.name, live=job.endless)
+                    Route(self._router, source, name, job.settings).record_failure()
         finally:
             with self._lock:
                 self._streams.discard(stream)
+
+    def _forward(self, stream: Stream, route: Route) -> None:
+        """Writes the stream's results, and then how it ended."""
+        status: Status = "failed"
+        try:
+            route.begin()
+            pacer = Pacer(self._stopped) if self._paced and not stream.info.live else None
+            for result in stream:
+                if pacer:
+                    pacer.wait_for(result.time)
+                route.write(result)
+            status = "stopped" if self._stopped.is_set() else "complete"
+        except TruncatedError:
+            status = "truncated"
+            raise
+        except PipeClosedError:
+            status = "stopped"
+            raise
+        finally:
+            route.end(Ending(status, stream.unfinished()))
 
 
 def _is_picture(job: Job) -> bool:

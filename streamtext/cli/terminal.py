@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections.abc import Sequence
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -12,14 +11,14 @@ from rich.text import Text
 
 from streamtext import timing
 from streamtext.cli.messages import console
-from streamtext.outputs.output import Output
+from streamtext.outputs.output import Ending, Output
 from streamtext.outputs.sightings import Sightings
 from streamtext.outputs.wording import printable, timecode
-from streamtext.records import FrameResult, SourceInfo, Track
+from streamtext.records import FrameResult, SourceInfo
 from streamtext.viewers.monitor import Channel, Monitor
 
 STATE_STYLES = {"live": "green", "ended": "dim"}
-MOST_LINES = 6  # of current words, for each camera
+MAX_LINES = 6  # of current words, for each camera
 
 
 class WordList(Output):
@@ -48,9 +47,9 @@ class Totals(Output):
         self.frames += 1
         self.words += len(result.ended)
 
-    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
+    def end(self, source: SourceInfo, ending: Ending) -> None:
         self.sources += 1
-        self.words += len(unfinished)
+        self.words += len(ending.tracks)
 
 
 def _progress(channel: Channel, totals: Totals, count: int) -> RenderableType:
@@ -71,9 +70,7 @@ def _cameras(channels: list[Channel]) -> RenderableType:
     )
     for channel in channels:
         lines = channel.latest.lines if channel.latest and channel.state == "live" else []
-        words = "\n".join(map(printable, lines[:MOST_LINES])) + (
-            "\n…" if lines[MOST_LINES:] else ""
-        )
+        words = "\n".join(map(printable, lines[:MAX_LINES])) + ("\n…" if lines[MAX_LINES:] else "")
         state = Text(channel.state, STATE_STYLES.get(channel.state, "yellow"))
         table.add_row(Text(printable(channel.name)), state, channel.health, Text(words, "bold"))
     return table

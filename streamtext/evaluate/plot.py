@@ -1,17 +1,18 @@
 """Precision-recall curves over the least confidence."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from streamtext.errors import OutputError
 from streamtext.evaluate.folders import Scores
+from streamtext.outputs.files.file import save
 
 THRESHOLDS = (*np.arange(0, 1, 0.05), 0.98, 0.995)
 
 
-def write_plot(scores: Scores, path: Path) -> None:
+def write_plot(scores: Scores, path: Path, force: bool = True) -> None:
     sweep = [scores.at(threshold) for threshold in THRESHOLDS]
     figure = Figure((6, 6), layout="constrained")
     axes = figure.subplots()
@@ -22,8 +23,6 @@ def write_plot(scores: Scores, path: Path) -> None:
     axes.set(xlim=(0, 1.01), ylim=(0, 1.01), xlabel="Recall", ylabel="Precision")
     axes.grid(alpha=0.3)
     axes.legend(title="At the dot", loc="lower left")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=120)
-    except OSError as error:
-        raise OutputError(f"{path}: cannot write: {error.strerror}") from None
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format=path.suffix[1:].lower(), dpi=120)
+    save(path, drawn.getvalue(), force)

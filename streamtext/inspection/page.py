@@ -4,8 +4,8 @@ from html import escape
 from pathlib import Path
 
 from streamtext import geometry
-from streamtext.errors import OutputError
 from streamtext.inspection import bell, guided, zhu
+from streamtext.outputs.files.file import save
 from streamtext.outputs.files.report import PAGES
 from streamtext.outputs.targets import check_file
 from streamtext.settings import Settings
@@ -41,10 +41,6 @@ def write_inspection(picture: Path, folder: Path, settings: Settings, force: boo
     files[INDEX] = page.format(style=style, **parts).encode(errors="replace")
     for name in files:
         check_file(folder / name, [picture], force)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, data in files.items():
-            (folder / name).write_bytes(data)
-    except OSError as error:
-        raise OutputError(f"{folder}: cannot write: {error.strerror}") from None
+    for name, data in files.items():
+        save(folder / name, data, force)
     return folder / INDEX

@@ -1,31 +1,54 @@
 """What every output is."""
 
-from collections.abc import Iterator, Sequence
+import errno
+import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
 
 import av
 
 from streamtext.errors import OutputError, PipeClosedError
 from streamtext.records import FrameResult, SourceInfo, Track
 
+STANDARD_OUTPUT = "standard output"  # its name in messages
+
+type Status = Literal["complete", "truncated", "failed", "stopped"]
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a source ended."""
+
+    status: Status
+    tracks: tuple[Track, ...] = ()  # those that no result has ended
+
 
 class Output:
     """Receives `begin`, a `write` for each frame and `end` for each source, and then `close`.
 
-    Sources may interleave, but the calls never overlap. Failures are `OSError`s.
+    Sources may interleave, but the calls never overlap, except for `abort`. Failures are
+    `OSError`s.
     """
 
     def begin(self, source: SourceInfo) -> None:
-        """The source is open."""
+        """Comes before anything else about a source, even one that could not be opened."""
 
     def write(self, result: FrameResult) -> None:
         raise NotImplementedError
 
-    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
-        """The source is over. `unfinished` are its tracks that no result has ended."""
+    def flush(self) -> None:
+        """Saves what is too costly to save on each frame. Called on a timer, frames or not."""
+
+    def end(self, source: SourceInfo, ending: Ending) -> None:
+        """No more of this source will come."""
 
     def close(self) -> None:
-        """Finishes the file."""
+        """Writes or delivers what is left."""
+
+    def abort(self) -> None:
+        """Makes `close` stop waiting for a receiver. Any thread may call it at any time."""
 
 
 class TrackOutput(Output):
@@ -38,8 +61,8 @@ class TrackOutput(Output):
         for track in result.ended:
             self.add_track(result.source, track)
 
-    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
-        for track in unfinished:
+    def end(self, source: SourceInfo, ending: Ending) -> None:
+        for track in ending.tracks:
             self.add_track(source.name, track)
 
 
@@ -49,5 +72,9 @@ def reported(shown: str) -> Iterator[None]:
     try:
         yield
     except (OSError, av.FFmpegError) as error:
-        kind = PipeClosedError if isinstance(error, BrokenPipeError) else OutputError
+        # Windows gives EINVAL for a closed pipe, but also for a file name that it forbids.
+        closed = isinstance(error, BrokenPipeError) or (
+            sys.platform == "win32" and shown == STANDARD_OUTPUT and error.errno == errno.EINVAL
+        )
+        kind = PipeClosedError if closed else OutputError
         raise kind(f"{shown}: cannot write: {error.strerror or error}") from None

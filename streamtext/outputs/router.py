@@ -1,26 +1,31 @@
 """Hands each source's results to its outputs, opening and closing them as they are needed."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from threading import Lock
 
 from streamtext.errors import OutputError
-from streamtext.outputs.output import Output, reported
+from streamtext.outputs.days import DayCutter
+from streamtext.outputs.files.file import OutputFile
+from streamtext.outputs.output import STANDARD_OUTPUT, Ending, Output, reported
 from streamtext.outputs.targets import Target
-from streamtext.records import FrameResult, SourceInfo, Track
+from streamtext.records import FrameResult, SourceInfo
 from streamtext.settings import Settings
 from streamtext.timing import stage
 
 
 @dataclass(eq=False)
 class _Open:
+    """An open output. Sources in several threads may share it."""
+
     output: Output
     shown: str
+    file: OutputFile | None = None
     users: int = 0
+    retired: bool = False  # no further source may join it
+    closed: bool = False
     lock: Lock = field(default_factory=Lock)
 
     @contextmanager
@@ -28,35 +33,53 @@ class _Open:
         with self.lock, reported(self.shown):
             yield self.output
 
+    def write(self, result: FrameResult) -> None:
+        with self.use() as output:
+            if self.file:
+                self.file.commit()
+            output.write(result)
+
+    def flush(self) -> None:
+        with self.use() as output:
+            if not self.closed:
+                output.flush()
+
+    def close(self) -> None:
+        with self.use() as output, closing(self.file) if self.file else nullcontext():
+            self.closed = True
+            output.close()
+
 
 class Router:
-    """A file is created only once a source for it has opened, so a bad source harms none."""
+    """A file is reserved when a source for it begins, and changed only once a frame is read."""
 
     def __init__(
         self, targets: Sequence[Target], viewers: Sequence[Output], force: bool, began: datetime
     ) -> None:
         """`viewers` get every source's results, and stay the caller's to close."""
-        self.targets = targets
-        self.viewers = [_Open(viewer, "standard output") for viewer in viewers]
-        self._force, self.began = force, began
+        # Files come first, so that none is finished only after a wait for a receiver.
+        self.targets = sorted(targets, key=lambda target: not target.is_file)
+        self.viewers = [_Open(viewer, STANDARD_OUTPUT) for viewer in viewers]
+        self._force, self._began = force, began
+        self._day_starts = {began.date(): began}
         self._open: dict[str, _Open] = {}
-        self._closed: set[str] = set()
+        self._finished: set[str] = set()
         self._lock = Lock()
 
-    def acquire(self, target: Target, name: str, day: datetime, settings: Settings) -> _Open:
-        place = target.place(name, day)
-        with self._lock, reported(target.shown(place)):
-            if place not in self._open:
-                if target.is_file:
-                    checked = self._force or place == target.place(name, self.began)
-                    if place in self._closed:
-                        raise OutputError(f"{place}: this run has already finished writing it")
-                    if os.path.exists(place) and not checked:
-                        raise OutputError(f"{place}: it exists; --force overwrites it")
-                    Path(place).parent.mkdir(parents=True, exist_ok=True)
-                self._open[place] = _Open(target.kind.open(place, settings), target.shown(place))
-            self._open[place].users += 1
-            return self._open[place]
+    def acquire(self, target: Target, name: str, now: datetime, settings: Settings) -> _Open:
+        with self._lock:
+            # All sources get one {time} for a day, so that they meet in a shared file.
+            began = self._day_starts.setdefault(now.date(), now) if target.daily else self._began
+            place = target.place(name, began)
+            entry = self._open.get(place)
+            if target.is_file and place in self._finished:
+                raise OutputError(f"{place}: this run has already finished writing it")
+            if entry is None or entry.retired:
+                with reported(target.shown(place)):
+                    output, file = target.open(place, settings, self._force)
+                entry = self._open[place] = _Open(output, target.shown(place), file)
+            entry.users += 1
+            return entry
 
     def release(self, entry: _Open, done: bool) -> None:
         """`done` says that no later source will want this output."""
@@ -64,16 +87,33 @@ class Router:
             entry.users -= 1
             if entry.users or not done:
                 return
-            self._closed.update(place for place, other in self._open.items() if other is entry)
-            self._open = {place: other for place, other in self._open.items() if other is not entry}
-        with entry.use() as output:
-            output.close()
+            entry.retired = True
+            self._finished.update(place for place, other in self._open.items() if other is entry)
+        try:
+            entry.close()  # it stays listed meanwhile, for `abort`
+        finally:
+            with self._lock:
+                self._open = {p: other for p, other in self._open.items() if other is not entry}
+
+    def _entries(self) -> list[_Open]:
+        with self._lock:
+            return sorted(self._open.values(), key=lambda entry: entry.file is None)
+
+    def flush(self) -> None:
+        for entry in self._entries():
+            if entry.file:
+                entry.flush()
 
     def close(self) -> None:
+        """Once every route has ended. One output's failure keeps no other from closing."""
         with ExitStack() as every_one:
-            for entry in self._open.values():
-                every_one.enter_context(reported(entry.shown))
-                every_one.callback(entry.output.close)
+            for entry in reversed(self._entries()):
+                every_one.callback(entry.close)
+
+    def abort(self) -> None:
+        """Ends any wait for a receiver. Any thread may call it."""
+        for entry in self._open.copy().values():  # no lock: its holder may be opening a pipe
+            entry.output.abort()
 
 
 class Route:
@@ -81,46 +121,66 @@ class Route:
 
     def __init__(self, router: Router, source: SourceInfo, name: str, settings: Settings) -> None:
         self._router, self._source, self._name, self._settings = router, source, name, settings
-        now = datetime.now()
-        self._day = now if now.date() > router.began.date() else router.began
+        self._day = datetime.now()
         self._entries: dict[Target, _Open] = {}
+        self._viewers: list[_Open] = []
+        self._daily = [target for target in router.targets if target.daily and source.live]
+        self._cutter = DayCutter()
 
     def begin(self) -> None:
         for target in self._router.targets:
             self._join(target)
         for viewer in self._router.viewers:
+            self._viewers.append(viewer)
             with viewer.use() as output:
                 output.begin(self._source)
+
+    def record_failure(self) -> None:
+        """In place of all other calls, for a source that did not open. It gets no own output."""
+        try:
+            for target in self._router.targets:
+                if not target.per_source:
+                    self._join(target)
+        finally:
+            self.end(Ending("failed"))
 
     def _join(self, target: Target) -> None:
         self._entries[target] = self._router.acquire(target, self._name, self._day, self._settings)
         with self._entries[target].use() as output:
             output.begin(self._source)
 
-    def _leave(self, target: Target, unfinished: Sequence[Track], done: bool) -> None:
+    def _leave(self, target: Target, ending: Ending, done: bool) -> None:
         entry = self._entries.pop(target)
         try:
             with entry.use() as output:
-                output.end(self._source, unfinished)
+                output.end(self._source, ending)
         finally:
             self._router.release(entry, done)
 
+    def _start_day(self, now: datetime) -> None:
+        self._day, ending = now, self._cutter.end_day()
+        for target in self._daily:
+            self._leave(target, ending, done=True)
+        for target in self._daily:
+            self._join(target)
+
     @stage("outputs")
     def write(self, result: FrameResult) -> None:
-        if result.clock and (day := result.clock.astimezone()).date() > self._day.date():
-            self._day = day
-            for target in [target for target in self._entries if "{date}" in target.template]:
-                self._leave(target, (), done=True)
-                self._join(target)
-        for entry in (*self._entries.values(), *self._router.viewers):
-            with entry.use() as output:
-                output.write(result)
+        if result.clock and (now := result.clock.astimezone()).date() > self._day.date():
+            self._start_day(now)
+        todays = self._cutter.clip(result) if self._daily else result
+        for target, entry in self._entries.items():
+            entry.write(todays if target.daily else result)
+        for viewer in self._viewers:
+            viewer.write(result)
 
-    def end(self, unfinished: Sequence[Track]) -> None:
+    def end(self, ending: Ending) -> None:
+        todays = self._cutter.clip_ending(ending)
         with ExitStack() as every_one:
-            for target in self._entries:
-                own = "{name}" in target.template or not target.kind.shared
-                every_one.callback(self._leave, target, unfinished, own)
-            for viewer in self._router.viewers:
+            for target in reversed(self._router.targets):
+                if target in self._entries:
+                    own = todays if target.daily else ending
+                    every_one.callback(self._leave, target, own, target.per_source)
+            for viewer in self._viewers:
                 with viewer.use() as output:
-                    output.end(self._source, unfinished)
+                    output.end(self._source, ending)

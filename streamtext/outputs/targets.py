@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePath
+from typing import Any
 
 from streamtext import urls
 from streamtext.errors import OutputError, SettingsError
-from streamtext.outputs.files.jsonl import JsonLines
+from streamtext.outputs.files.file import OutputFile, exists_error
+from streamtext.outputs.files.jsonl import JsonLines, write_stdout
 from streamtext.outputs.files.picture import AnnotatedPicture
 from streamtext.outputs.files.report import Report
 from streamtext.outputs.files.subtitles import Subtitles
@@ -18,37 +20,35 @@ from streamtext.outputs.files.table import Table
 from streamtext.outputs.files.video import AnnotatedVideo
 from streamtext.outputs.network.broadcast import Broadcast
 from streamtext.outputs.network.webhook import Webhook
-from streamtext.outputs.output import Output
+from streamtext.outputs.output import STANDARD_OUTPUT, Output
 from streamtext.settings import Settings
 
 STDOUT = "-"
 
 
 @dataclass(frozen=True)
-class Kind:
-    open: Callable[[str, Settings], Output]
+class Kind[Place]:
+    """A kind of output, which is opened on an `OutputFile` or on a URL."""
+
+    open: Callable[[Place, Settings], Output]
     shared: bool  # several sources can go into one
     paced: bool = False  # someone watches it, so a file must go at its own speed
 
 
-def _file(output: Callable[[Path], Output], shared: bool) -> Kind:
-    return Kind(lambda path, _: output(Path(path)), shared)
-
-
-FILES = {
-    ".jsonl": _file(JsonLines, shared=True),
-    ".csv": _file(Table, shared=True),
-    ".html": _file(Report, shared=True),
-    ".mp4": _file(AnnotatedVideo, shared=False),
-    **dict.fromkeys((".png", ".jpg", ".jpeg"), _file(AnnotatedPicture, shared=False)),
+FILES: dict[str, Kind[OutputFile]] = {
+    ".jsonl": Kind(lambda file, _: JsonLines(file.write), shared=True),
+    ".csv": Kind(lambda file, _: Table(file), shared=True),
+    ".html": Kind(lambda file, _: Report(file), shared=True),
+    ".mp4": Kind(lambda file, _: AnnotatedVideo(file), shared=False),
+    **dict.fromkeys(
+        (".png", ".jpg", ".jpeg"), Kind(lambda file, _: AnnotatedPicture(file), shared=False)
+    ),
     **dict.fromkeys(
         (".srt", ".vtt"),
-        Kind(
-            lambda path, settings: Subtitles(Path(path), choose=not settings.region), shared=False
-        ),
+        Kind(lambda file, settings: Subtitles(file, choose=not settings.region), shared=False),
     ),
 }
-URLS = {
+URLS: dict[str, Kind[str]] = {
     **dict.fromkeys(("http", "https"), Kind(lambda url, _: Webhook(url), shared=True)),
     **dict.fromkeys(
         ("rtsp", "rtsps", "rtmp", "rtmps"),
@@ -64,7 +64,7 @@ class Target:
         self.template = template
         self.is_file = template != STDOUT and not urls.scheme(template)
         if template == STDOUT:
-            kind: Kind | None = Kind(lambda *_: JsonLines(None), shared=True)
+            kind: Kind[Any] | None = Kind(lambda *_: JsonLines(write_stdout), shared=True)
         elif self.is_file:
             kind = FILES.get(PurePath(template).suffix.lower())
         else:
@@ -78,6 +78,13 @@ class Target:
         if self.is_file and (typo := re.search(r"\{(?!name}|date}|time})\w+}", template)):
             raise SettingsError(f"{template}: {typo[0]} is not {{name}}, {{date}} or {{time}}")
         self.kind = kind
+        self.daily = "{date}" in template
+        self.per_source = "{name}" in template or not kind.shared
+
+    def open(self, place: str, settings: Settings, force: bool) -> tuple[Output, OutputFile | None]:
+        """The caller commits and closes the file, if there is one."""
+        file = OutputFile(Path(place), force) if self.is_file else None
+        return self.kind.open(file or place, settings), file
 
     def place(self, name: str, began: datetime) -> str:
         values = {"{name}": name, "{date}": f"{began:%Y-%m-%d}", "{time}": f"{began:%H%M%S}"}
@@ -87,7 +94,7 @@ class Target:
 
     def shown(self, place: str) -> str:
         if place == STDOUT:
-            return "standard output"
+            return STANDARD_OUTPUT
         return place if self.is_file else urls.origin(place)
 
 
@@ -158,4 +165,4 @@ def _check_file(place: str, protected: set[tuple[int, int] | None], force: bool)
         if os.path.isdir(place):
             raise OutputError(f"{place}: it is a folder")
         if not force:
-            raise OutputError(f"{place}: it exists; --force overwrites it")
+            raise exists_error(place)

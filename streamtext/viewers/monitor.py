@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from threading import Condition
 
-from streamtext.outputs.output import Output
-from streamtext.records import FrameResult, SourceInfo, Track
+from streamtext.outputs.output import Ending, Output
+from streamtext.records import FrameResult, SourceInfo
 
 SILENCE = 2.0  # seconds without a frame, after which a source is not live any more
 
@@ -84,7 +84,7 @@ class Monitor(Output):
             self._version += 1
             self._changed.notify_all()
 
-    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
+    def end(self, source: SourceInfo, ending: Ending) -> None:
         self.give_up(source.name)
 
     def give_up(self, name: str) -> None:

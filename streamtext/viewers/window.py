@@ -17,6 +17,7 @@ import numpy as np
 
 from streamtext.errors import OutputError
 from streamtext.geometry import Array
+from streamtext.outputs.files.file import save
 from streamtext.outputs.files.video import fitted
 from streamtext.outputs.pictures import encode
 from streamtext.overlay.draw import Overlay, paste, tag
@@ -91,10 +92,10 @@ class Window:
         for number, (_, picture) in enumerate(self._pictures, 1):
             path = Path(f"streamtext-{datetime.now():%Y%m%d-%H%M%S-%f}-{number}.png")
             try:
-                path.write_bytes(encode(picture, ".png"))
+                save(path, encode(picture, ".png"), force=False)
                 log.warning("saved %s", path)
-            except OSError as error:
-                log.warning("%s: cannot write: %s", path, error.strerror)
+            except OutputError as error:
+                log.warning("%s", error)
 
     def _present(self) -> None:
         width, height = self._screen.get_size()

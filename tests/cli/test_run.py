@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import shutil
+import signal
 import subprocess
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ import cv2
 import pytest
 
 from streamtext.outputs.wording import printable
+from tests.outputs.scripted import SUFFIXES
 from tests.support import (
     SAMPLES,
     add_tone,
@@ -18,6 +20,7 @@ from tests.support import (
     picture,
     records,
     spawn,
+    wait_until,
     write_picture,
     write_video,
 )
@@ -96,7 +99,49 @@ def test_nothing_is_overwritten_unasked(tmp_path, clip):
     assert records(kept.read_text(), "track")
 
 
-def test_awkward_paths_f8(tmp_path, clip, monkeypatch):
+@pytest.mark.parametrize("fault", ["cut off", "start past the end", "bad output"])
+def test_force_keeps_old_outputs_when_no_frame_is_read(tmp_path, clip, fault):
+    old = [tmp_path / f"a.{suffix}" for suffix in SUFFIXES]
+    for path in old:
+        path.write_text("kept")
+    whole = clip.read_bytes()
+    (tmp_path / "cut.mp4").write_bytes(whole[: whole.index(b"mdat") + 40])
+    arguments = {
+        "cut off": [tmp_path / "cut.mp4"],
+        "start past the end": [write_video(tmp_path / "in.ts", [picture()] * 5), "--start", "9"],
+        "bad output": [clip, "-o", tmp_path / f"{'long' * 100}.csv"],
+    }
+    run = cli("run", *(f"-o{path}" for path in old), *arguments[fault], "--force")
+    assert run.exit_code == 1 and len(run.stderr.splitlines()) == 1
+    assert {path.read_text() for path in old} == {"kept"}
+
+
+def test_each_source_s_last_record_says_how_it_ended(tmp_path, clip):
+    whole = clip.read_bytes()
+    (tmp_path / "half.mp4").write_bytes(whole[: len(whole) * 3 // 4])
+    sources = tmp_path / "absent.mp4", tmp_path / "half.mp4", clip
+    cli("run", *sources, "-o", tmp_path / "all.jsonl", "-o", tmp_path / "own/{name}.jsonl")
+    log = [*map(json.loads, (tmp_path / "all.jsonl").read_text().splitlines())]
+    last = {record["source"]: record for record in log}
+    assert [last[str(source)]["status"] for source in sources] == [
+        "failed",
+        "truncated",
+        "complete",
+    ]
+    assert log[0]["format"] == 1
+    assert sorted(os.listdir(tmp_path / "own")) == ["exit.jsonl", "half.jsonl"]
+
+
+def test_a_terminated_run_ends_its_tracks_and_says_that_it_was_stopped(tmp_path):
+    video, log = write_video(tmp_path / "a.mp4", [picture("EXIT")] * 1000), tmp_path / "a.jsonl"
+    with spawn("run", video, "--realtime", "-o", log) as run:
+        wait_until(lambda: log.exists() and "EXIT" in log.read_text())
+        run.send_signal(signal.SIGTERM)
+    track, end = map(json.loads, log.read_text().splitlines()[-2:])
+    assert (track["type"], end["status"], run.returncode) == ("track", "stopped", 130)
+
+
+def test_paths_may_hold_spaces_colons_percent_signs_and_chinese(tmp_path, clip, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(clip, "12:30 100%d 出口.mp4")
     assert (
@@ -109,10 +154,9 @@ def test_awkward_paths_f8(tmp_path, clip, monkeypatch):
     assert len(os.listdir()) == 4
 
 
-def test_a_video_without_text_gives_valid_empty_outputs_f9(tmp_path):
+def test_a_video_without_text_gives_valid_empty_outputs(tmp_path):
     video = write_video(tmp_path / "in.mp4", [picture()] * 3)
-    suffixes = ("jsonl", "csv", "srt", "vtt", "html", "mp4", "png")
-    assert cli("run", video, *(f"-o{tmp_path}/a.{suffix}" for suffix in suffixes)).exit_code == 0
+    assert cli("run", video, *(f"-o{tmp_path}/a.{suffix}" for suffix in SUFFIXES)).exit_code == 0
     assert [frame["words"] for frame in records((tmp_path / "a.jsonl").read_text(), "frame")] == [
         []
     ] * 3

@@ -1,21 +1,70 @@
 import base64
 import json
+import signal
 import socket
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler
-from itertools import islice
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
 import pytest
 
 import streamtext
-from streamtext.outputs.network import sender, webhook
+from streamtext.outputs.network import broadcast, sender, webhook
 from tests import servers
-from tests.support import cli, picture, records, spawn, write_video
+from tests.outputs.scripted import begin, routed, router_for
+from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
+
+WORDS = [f"word{number}" for number in range(9)]
 
 
-def test_a_webhook_gets_each_matching_word_once_even_after_a_failure(tmp_path, monkeypatch):
-    monkeypatch.setattr(sender, "RETRY_DELAY", 0.01)
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(sender, "FIRST_DELAY", 0.01)
+
+
+@contextmanager
+def receiver(answer):
+    """`answer` takes a post's text and gives a status, or a status and a Retry-After.
+
+    Yields the URL and the texts that were accepted.
+    """
+    accepted = []
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            text = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"]
+            status, wait = given if isinstance(given := answer(text), tuple) else (given, None)
+            accepted.extend([text] * (status < 300))
+            self.send_response(status)
+            if wait:
+                self.send_header("Retry-After", wait)
+            self.end_headers()
+
+    with servers.http_server(Receiver) as url:
+        yield url, accepted
+
+
+@contextmanager
+def closed_port():
+    """It stays bound, so that nothing else can come to listen on it."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+def announce(route, texts=WORDS):
+    for text in texts:
+        route.write(result(0, word(text)))
+
+
+def test_a_webhook_gets_each_matching_word_once_even_after_a_failure(tmp_path):
     video = write_video(
         tmp_path / "a.mp4", [picture(("Fire exit", 160, 50), ("Shop", 160, 140))] * 25
     )
@@ -40,11 +89,115 @@ def test_a_webhook_gets_each_matching_word_once_even_after_a_failure(tmp_path, m
 
 
 def test_a_silent_receiver_stalls_nothing_and_its_path_stays_secret(clip, monkeypatch):
-    monkeypatch.setattr(webhook, "TIMEOUT", 1.0)
+    monkeypatch.setattr(webhook, "TIMEOUT", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         run = cli("run", clip, "-o", f"http://127.0.0.1:{silent.getsockname()[1]}/MARK", "-o", "-")
     assert len(records(run.stdout, "frame")) == 50
     assert "not confirmed" in run.stderr and "MARK" not in run.stderr
+
+
+def test_a_busy_receiver_gets_every_post_in_order_after_growing_pauses():
+    answers, times = [204] * 4 + [429] * 5, []
+
+    def answer(_):
+        times.append(time.monotonic())
+        return answers.pop(0) if answers else 204
+
+    with receiver(answer) as (url, accepted), routed(url) as route:
+        announce(route)
+    assert accepted == WORDS
+    assert all(b - a >= 0.01 * 2**i for i, (a, b) in enumerate(pairwise(times[4:10])))
+
+
+@pytest.mark.parametrize("form", ["seconds", "date", "nonsense"])
+def test_retry_after_is_honoured(form, monkeypatch):
+    monkeypatch.setattr(sender, "MAX_RETRY_AFTER", 0.2)
+    date = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
+    header, times = {"seconds": "3600", "date": date, "nonsense": "soon"}[form], []
+
+    def answer(_):
+        times.append(time.monotonic())
+        return (429, header) if len(times) == 1 else 204
+
+    with receiver(answer) as (url, accepted), routed(url) as route:
+        announce(route, ["EXIT"])
+    assert accepted == ["EXIT"] and times[1] - times[0] >= (0.01 if form == "nonsense" else 0.2)
+
+
+@pytest.mark.parametrize("status", [400, 500, 503])
+def test_a_post_that_is_always_refused_holds_up_no_other_and_is_counted(status, caplog):
+    with receiver(lambda text: status if text == WORDS[0] else 204) as (url, accepted):
+        with routed(url) as route:
+            announce(route)
+            wait_until(lambda: len(accepted) == 8)
+        assert accepted == WORDS[1:]
+    assert caplog.messages[-1] == f"{url}: 1 of 9 posts not confirmed as delivered"
+
+
+def test_no_post_is_lost_while_a_receiver_fails_on_all_of_them(monkeypatch):
+    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, max_delay=0.01))
+    failures = [500] * 30  # enough to set each post aside
+    with (
+        receiver(lambda _: failures.pop() if failures else 204) as (url, accepted),
+        routed(url) as route,
+    ):
+        announce(route)
+    assert sorted(accepted) == WORDS
+
+
+def test_a_full_backlog_drops_its_oldest_posts_and_counts_them(monkeypatch, caplog):
+    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, backlog=3))
+    back = threading.Event()
+    with receiver(lambda _: 204 if back.is_set() else 429) as (url, accepted), routed(url) as route:
+        announce(route)
+        wait_until(lambda: caplog.messages)
+        back.set()
+    assert accepted[-3:] == WORDS[-3:] and len(accepted) <= 4  # one may have been under way
+    assert f"{9 - len(accepted)} of 9 posts" in caplog.messages[-1]
+
+
+def test_posts_to_a_closed_port_are_counted(monkeypatch, caplog):
+    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, patience=0.1))
+    with closed_port() as port, routed(f"http://127.0.0.1:{port}/MARK") as route:
+        announce(route)
+        wait_until(lambda: "refused" in caplog.text)
+    assert "9 of 9 posts" in caplog.messages[-1] and "MARK" not in caplog.text
+
+
+def test_breaking_off_the_wait_counts_the_posts_that_were_waiting(caplog):
+    with receiver(lambda _: (429, "60")) as (url, _):
+        router = router_for(url)
+        announce(begin(router))
+        closing = threading.Thread(target=router.close)
+        closing.start()
+        router.abort()
+        closing.join(30)
+    assert not closing.is_alive() and "9 of 9 posts" in caplog.messages[-1]
+
+
+def test_sigterm_does_not_break_off_the_posts_that_are_waiting(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [picture(("Fire exit", 160, 50), ("Shop", 160, 140))])
+    released = threading.Event()
+    with (
+        receiver(lambda _: 204 if released.wait(60) else 500) as (url, accepted),
+        spawn("run", video, "-o", url) as run,
+    ):
+        assert "waiting; 3 of 3 posts" in run.stderr.readline()
+        run.send_signal(signal.SIGTERM)
+        released.set()
+        assert run.stderr.read() == ""
+    assert accepted == ["Fire", "exit", "Shop"]
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])
+def test_publishing_to_a_closed_port_never_claims_success(scheme, monkeypatch, caplog):
+    monkeypatch.setattr(broadcast, "POLICY", replace(broadcast.POLICY, patience=0.3))
+    with closed_port() as port, routed(f"{scheme}://127.0.0.1:{port}/live/MARK") as route:
+        for index in range(20):
+            route.write(result(index))
+        wait_until(lambda: "refused" in caplog.text)
+    assert "again" not in caplog.text and "MARK" not in caplog.text
+    assert "20 of 20 frames" in caplog.messages[-1]
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from streamtext.outputs.files.report import Report
-from streamtext.records import SourceInfo, Track
+from streamtext.outputs.output import Ending
+from streamtext.records import SourceInfo
 from streamtext.viewers.monitor import Monitor
 from streamtext.viewers.web.access import Access
 from streamtext.viewers.web.server import WebServer
+from tests.outputs.scripted import begin, routed, router_for, track
 from tests.support import cli, picture, result, spawn, word, write_picture, write_video
 
 MARKUP = "</script><img/src=x/onerror=boom()><!--"
@@ -33,14 +34,26 @@ def test_the_report_lists_and_searches_many_sources(page, clip, tmp_path):
 
 
 def test_markup_stays_text_in_the_report(page, tmp_path):
-    report, shown = Report(tmp_path / "a.html"), word(MARKUP)
-    report.write(
-        result(0, shown, ended=(Track(1, MARKUP, 0.9, 0, 1, 0, 0, shown.quad),), source=MARKUP)
-    )
-    report.close()
+    with routed(tmp_path / "a.html", source=MARKUP) as route:
+        route.write(result(0, word(MARKUP), ended=(track(MARKUP),), source=MARKUP))
     page.goto((tmp_path / "a.html").as_uri())
     expect(page.locator(".word b")).to_have_text(MARKUP)
     expect(page.locator("h2")).to_have_text(MARKUP)
+
+
+def test_the_report_names_the_sources_that_were_not_read_to_their_end(page, tmp_path):
+    router = router_for(tmp_path / "a.html")
+    for status in ("failed", "complete", "truncated", None):
+        route = begin(router, str(status))
+        if status != "failed":
+            route.write(result(0, word("EXIT"), ended=(track("EXIT"),), source=str(status)))
+        if status:
+            route.end(Ending(status))
+    page.goto((tmp_path / "a.html").as_uri())  # while it is being written
+    expect(page.locator(".bar .dim")).to_have_text(
+        ["0 words · failed", "1 word", "1 word · truncated", "1 word · unfinished"]
+    )
+    router.close()
 
 
 def test_the_live_page_shows_the_picture_the_overlay_and_the_feed(page, tmp_path):

@@ -1,19 +1,14 @@
 import csv
+import json
 import signal
-from datetime import UTC, datetime, timedelta
 
 import av
 import numpy as np
 import pytest
 
 from streamtext.outputs.files.cues import CueBuilder
-from streamtext.outputs.files.subtitles import Subtitles
-from streamtext.outputs.files.table import Table
-from streamtext.outputs.router import Route, Router
 from streamtext.outputs.sightings import Sightings
-from streamtext.outputs.targets import Target
-from streamtext.records import SourceInfo, Track
-from streamtext.settings import Settings
+from tests.outputs.scripted import SUBTITLE_BOX, SUFFIXES, routed, track
 from tests.support import (
     cli,
     picture,
@@ -25,10 +20,6 @@ from tests.support import (
     write_picture,
     write_video,
 )
-
-
-def track(text):
-    return Track(1, text, 0.9, 0.0, 1.0, 0, 24, word(text).quad)
 
 
 def test_json_lines_follow_format_1(clip):
@@ -44,18 +35,19 @@ def test_json_lines_follow_format_1(clip):
         **{"type": "track", "source": str(clip), "track": 1, "text": "EXIT", "confidence": 0},
         **{"start": 0, "end": 2, "first_frame": 0, "last_frame": 49, "quad": 0},
     }
+    last = json.loads(output.splitlines()[-1])
+    assert last == {"type": "end", "source": str(clip), "status": "complete"}
 
 
 def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
-    table = Table(tmp_path / "a.csv")
-    table.write(result(0, ended=tuple(map(track, ["=1+1", "@SUM(A1)", 'Zürich,"x"']))))
-    table.close()
+    with routed(tmp_path / "a.csv") as route:
+        route.write(result(0, ended=tuple(map(track, ["=1+1", "@SUM(A1)", 'Zürich,"x"']))))
     assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == ["'=1+1", "'@SUM(A1)", 'Zürich,"x"']
 
 
-def test_subtitles_are_exact_and_leave_out_logos_and_signs_f3_f4_f5_f7(tmp_path):
+def test_subtitles_are_exact_and_leave_out_logos_and_signs(tmp_path):
     lines = {
         5: ["Leave from gate 12"],
         25: ["Leave from gate 13"],
@@ -97,10 +89,9 @@ def test_subtitles_are_exact_and_leave_out_logos_and_signs_f3_f4_f5_f7(tmp_path)
 
 @pytest.mark.parametrize("name", ["a.srt", "a.vtt"])
 def test_markup_stays_text_in_subtitles(tmp_path, name):
-    subtitles = Subtitles(tmp_path / name, choose=False)
-    for index in range(10):
-        subtitles.write(result(index, word("<b>a-->b")))
-    subtitles.close()
+    with routed(tmp_path / name) as route:
+        for index in range(10):
+            route.write(result(index, word("<b>a-->b", SUBTITLE_BOX)))
     cue = (tmp_path / name).read_text("utf-8").strip().splitlines()[-1]
     assert "<b>" not in cue and "-->" not in cue
     assert cue.replace("\u2060", "").replace("&lt;", "<").replace("&gt;", ">") == "<b>a-->b"
@@ -135,7 +126,7 @@ def test_a_word_that_two_cues_share_does_not_prolong_the_first():
     ]
 
 
-def test_the_saved_video_plays_anywhere_with_its_times_and_sound_f11(tmp_path):
+def test_the_saved_video_plays_anywhere_with_its_times_and_sound(tmp_path):
     times = [0, 0.04, 0.08, 0.3, 0.34, 0.5, 0.54, 0.58, 0.62, 0.66]
     frames = [picture("EXIT", size=(321, 191))] * 10
     video = write_video(
@@ -167,50 +158,28 @@ def test_the_saved_video_plays_anywhere_with_its_times_and_sound_f11(tmp_path):
     )
 
 
-def test_what_was_written_opens_after_kill_9(tmp_path):
-    video = write_video(tmp_path / "a.mp4", [picture("EXIT")] * 500)
-    lines = tmp_path / "a.jsonl"
-    with spawn("run", video, "--realtime", "-o", lines, "-o", tmp_path / "out.mp4") as run:
-        wait_until(lambda: lines.exists() and lines.read_text().count("\n") > 60)
+def test_a_killed_live_run_leaves_what_had_finished(tmp_path):
+    first, second = (picture((text, 160, 165), height=20) for text in ("Fire exit", "Wrong way"))
+    video = write_video(tmp_path / "in.mp4", ([first] * 25 + [second] * 50) * 15)
+    outputs = {suffix: tmp_path / f"a.{suffix}" for suffix in SUFFIXES}
+
+    def has(suffix, text):
+        return outputs[suffix].exists() and text in outputs[suffix].read_bytes()
+
+    with spawn("run", video, "--realtime", *(f"-o{path}" for path in outputs.values())) as run:
+        wait_until(lambda: all(has(suffix, b"exit") for suffix in ("srt", "vtt", "csv")))
+        wait_until(lambda: has("html", b'"Fire"') and has("png", b"IEND") and has("mp4", b"moof"))
         run.send_signal(signal.SIGKILL)
-    assert len(records(lines.read_text(), "frame")) >= 60
-    with av.open(tmp_path / "out.mp4") as saved:
-        assert len(list(saved.decode(video=0))) >= 25
-
-
-def test_a_date_in_the_name_starts_a_file_each_day(tmp_path):
-    router = Router([Target(str(tmp_path / "{name}-{date}.jsonl"))], [], False, datetime.now())
-    route = Route(router, SourceInfo("a.mp4", live=True), "door", Settings())
-    route.begin()
-    for index, days in enumerate((0, 1, 1)):
-        route.write(result(index, clock=datetime.now(UTC) + timedelta(days)))
-    route.end(())
-    router.close()
-    files = [path.read_text() for path in sorted(tmp_path.iterdir())]
-    assert [(len(records(text, "source")), len(records(text, "frame"))) for text in files] == [
-        (1, 1),
-        (1, 2),
-    ]
-
-
-def test_a_camera_that_first_connects_after_midnight_leaves_yesterday_s_file_alone(tmp_path):
-    yesterday = datetime.now() - timedelta(1)
-    router = Router([Target(str(tmp_path / "{date}.jsonl"))], [], False, yesterday)
-    old = tmp_path / f"{yesterday:%Y-%m-%d}.jsonl"
-    old.write_text("kept")
-    route = Route(router, SourceInfo("a.mp4", live=True), "door", Settings())
-    route.begin()
-    route.end(())
-    router.close()
-    assert old.read_text() == "kept"
-    assert len(list(tmp_path.iterdir())) == 2
+    log = outputs["jsonl"].read_text()
+    assert records(log, "track") and not records(log, "end")
+    with av.open(outputs["mp4"]) as saved:
+        assert next(saved.decode(video=0)).width == 320
 
 
 def test_a_row_of_the_table_has_its_word_s_line(tmp_path):
-    table = Table(tmp_path / "a.csv")
-    table.write(result(0, word("KX58"), word("WPD", track=2)))
-    table.write(result(1, word("KX58"), ended=(track("KX58"),)))
-    table.close()
+    with routed(tmp_path / "a.csv") as route:
+        route.write(result(0, word("KX58"), word("WPD", track=2)))
+        route.write(result(1, word("KX58"), ended=(track("KX58"),)))
     (row,) = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert (row["text"], row["line"]) == ("KX58", "KX58 WPD")
 

@@ -18,7 +18,7 @@ def screen_shows(text):
 
 
 @pytest.mark.parametrize("first", ["av", "cv2"])
-def test_the_window_works_whichever_is_imported_first_and_the_screen_is_a_source_l13(
+def test_the_window_works_whichever_is_imported_first_and_the_screen_is_a_source(
     display, tmp_path, first
 ):
     video = write_video(tmp_path / "a.mp4", [picture("Harbour", height=20)] * 2000)
@@ -38,7 +38,7 @@ def test_the_window_works_whichever_is_imported_first_and_the_screen_is_a_source
             run.kill()
 
 
-def test_without_a_display_the_message_points_to_the_web_page_l13(clip, monkeypatch):
+def test_without_a_display_the_message_points_to_the_web_page(clip, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")

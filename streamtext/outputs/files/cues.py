@@ -95,8 +95,12 @@ class CueBuilder:
         self._choose = choose
         self._cues: list[Cue] = []
         self._current: Cue | None = None  # the cue of the previous frame
+        self._frame = 0  # the latest
+        self._taken = 0  # cues that `take_finished` has gone through
+        self._heights: list[float] = []  # of those of them that may be subtitles
 
     def add(self, result: FrameResult) -> None:
+        self._frame = result.frame
         if self._current:
             self._current.end, self._current = result.time, None
         rows = _rows(result.words)
@@ -145,14 +149,27 @@ class CueBuilder:
             return (letters_of(text), marks_of(text)) == (letters_of(cue.text), marks_of(cue.text))
         return _is_rewording(text, cue.text)
 
+    def take_finished(self) -> list[Cue]:
+        """The cues that have ended for good since the last call, judged by those so far."""
+        count = len(self._cues)
+        if count and self._frame - self._cues[-1].last_frame <= LONGEST_BLINK:
+            count -= 1
+        cues = [cue for cue in self._cues[self._taken : count] if self._is_plausible(cue)]
+        self._taken = count
+        self._heights += (cue.height for cue in cues)
+        return self._of_usual_height(cues, self._heights)
+
     def cues(self) -> list[Cue]:
-        cues = [cue for cue in self._cues if cue.end - cue.start >= SHORTEST_CUE]
-        if self._choose:
-            cues = [
-                c
-                for c in cues
-                if c.resting > LEAST_REST * c.texts.total() and c.end - c.start < LONGEST_CUE
-            ]
-            usual = np.median([cue.height for cue in cues] or [1])
-            cues = [c for c in cues if abs(np.log(c.height / usual)) < np.log(USUAL_HEIGHT_RATIO)]
-        return cues
+        """All of them, judged by all the others."""
+        cues = [cue for cue in self._cues if self._is_plausible(cue)]
+        return self._of_usual_height(cues, [cue.height for cue in cues])
+
+    def _is_plausible(self, cue: Cue) -> bool:
+        length, rests = cue.end - cue.start, cue.resting > LEAST_REST * cue.texts.total()
+        return length >= SHORTEST_CUE and (not self._choose or (rests and length < LONGEST_CUE))
+
+    def _of_usual_height(self, cues: list[Cue], heights: list[float]) -> list[Cue]:
+        if not (self._choose and cues):
+            return cues
+        usual = np.median(heights)
+        return [c for c in cues if abs(np.log(c.height / usual)) < np.log(USUAL_HEIGHT_RATIO)]

@@ -2,11 +2,11 @@
 
 import json
 import sys
+from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
-from streamtext.outputs.output import TrackOutput
+from streamtext.outputs.output import Ending, TrackOutput
 from streamtext.outputs.wording import utc
 from streamtext.records import FrameResult, SourceInfo, Track, Word
 
@@ -22,18 +22,20 @@ def word_record(word: Word) -> dict[str, Any]:
     return {name: getattr(word, name) for name in ("track", "line", "text", "confidence", "quad")}
 
 
+def write_stdout(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
 class JsonLines(TrackOutput):
-    def __init__(self, path: Path | None) -> None:
-        """None is the standard output."""
-        self._file = path.open("wb") if path else sys.stdout.buffer
-        self._owned = path is not None
+    def __init__(self, write: Callable[[bytes], None]) -> None:
+        self._write = write
         self._clocks: dict[str, dict[str, str]] = {}
         self._words: tuple[tuple[Word, ...], bytes] = (), b"[]"
 
     def _record(self, kind: str, source: str, words: bytes = b"", **fields: Any) -> None:
         line = json_line({"type": kind, "source": source, **fields, **self._clocks.get(source, {})})
-        self._file.write(line[:-2] + b', "words": ' + words + b"}\n" if words else line)
-        self._file.flush()
+        self._write(line[:-2] + b', "words": ' + words + b"}\n" if words else line)
 
     def begin(self, source: SourceInfo) -> None:
         if source.live:
@@ -70,6 +72,6 @@ class JsonLines(TrackOutput):
             quad=track.quad,
         )
 
-    def close(self) -> None:
-        if self._owned:
-            self._file.close()
+    def end(self, source: SourceInfo, ending: Ending) -> None:
+        super().end(source, ending)
+        self._record("end", source.name, status=ending.status)

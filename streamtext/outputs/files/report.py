@@ -1,12 +1,12 @@
 """One self-contained HTML page of every word, with its crop and times."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from streamtext.geometry import Array
-from streamtext.outputs.output import TrackOutput
+from streamtext.outputs.files.file import OutputFile
+from streamtext.outputs.output import Ending, TrackOutput
 from streamtext.outputs.pictures import BETTER_VIEW, data_url, word_crop
 from streamtext.records import FrameResult, SourceInfo, Track, view_quality
 
@@ -16,12 +16,12 @@ PAGES = Path(__file__).parent.with_name("pages")
 class Report(TrackOutput):
     """Each word is written as its track ends, so a long video takes no more memory."""
 
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("w", encoding="utf-8")
+    def __init__(self, file: OutputFile) -> None:
+        self._file = file
         page = (PAGES / "report.html").read_text(encoding="utf-8")
         for name in ("style.css", "shared.js", "report.js"):
             page = page.replace(f"/* {name} */", (PAGES / name).read_text(encoding="utf-8"))
-        self._file.write(page)
+        file.write(page.encode())
         self._views: dict[tuple[str, int | None], tuple[float, Array, str]] = {}
         self._places: dict[tuple[str, int | None], int] = {}  # in reading order, when first seen
         self._spans: dict[str, tuple[float, float]] = {}
@@ -29,7 +29,7 @@ class Report(TrackOutput):
     def _record(self, **record: Any) -> None:
         # Only a "<" could end the element or open a comment in it.
         text = json.dumps(record).replace("<", "\\u003c")
-        self._file.write(f'<script type="application/json">{text}</script>\n')
+        self._file.write(f'<script type="application/json">{text}</script>\n'.encode())
 
     def write(self, result: FrameResult) -> None:
         start, _ = self._spans.get(result.source, (result.time, 0))
@@ -54,9 +54,7 @@ class Report(TrackOutput):
                 source=source, text=track.text, confidence=track.confidence, **times, **shown
             )
 
-    def end(self, source: SourceInfo, unfinished: Sequence[Track]) -> None:
-        super().end(source, unfinished)
-        self._record(source=source.name, span=self._spans.pop(source.name, (0, 0)))
-
-    def close(self) -> None:
-        self._file.close()
+    def end(self, source: SourceInfo, ending: Ending) -> None:
+        super().end(source, ending)
+        span = self._spans.pop(source.name, (0, 0))
+        self._record(source=source.name, span=span, status=ending.status)

@@ -1,12 +1,15 @@
 """CSV: a row for each track."""
 
+import codecs
 import csv
+import io
+from collections.abc import Iterable
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 
 from streamtext import geometry
+from streamtext.outputs.files.file import OutputFile
 from streamtext.outputs.output import TrackOutput
 from streamtext.outputs.wording import utc
 from streamtext.records import FrameResult, Track, Word
@@ -22,13 +25,18 @@ def inert(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell  # noqa: RUF001
 
 
+def csv_line(cells: Iterable[object]) -> bytes:
+    line = io.StringIO()
+    # Quotes keep a semicolon in a text from starting a cell where that is the separator.
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return line.getvalue().encode(errors="replace")
+
+
 class Table(TrackOutput):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, file: OutputFile) -> None:
+        self._file = file
         # Excel takes a file for UTF-8 only by its byte-order mark.
-        self._file = path.open("w", encoding="utf-8-sig", errors="replace", newline="")
-        # Quotes keep a semicolon in a text from starting a cell where that is the separator.
-        self._rows = csv.writer(self._file, quoting=csv.QUOTE_NONNUMERIC)
-        self._rows.writerow(COLUMNS)
+        file.write(codecs.BOM_UTF8 + csv_line(COLUMNS))
         self._epochs: dict[str, datetime] = {}  # the clock at a live source's time 0
         self._lines: dict[tuple[str, int | None], str] = {}  # the longest that each track was in
         self._words: tuple[Word, ...] = ()
@@ -46,16 +54,11 @@ class Table(TrackOutput):
     def add_track(self, source: str, track: Track) -> None:
         left, top, right, bottom = map(round, geometry.bounds(np.array(track.quad)).tolist())
         epoch = self._epochs.get(source)
-        self._rows.writerow(
-            (
-                *(inert(source), track.id, inert(track.text), track.confidence),
-                *(round(track.start, 3), round(track.end, 3), track.first_frame, track.last_frame),
-                *(left, top, right - left, bottom - top),
-                utc(epoch + timedelta(seconds=track.start)) if epoch else "",
-                inert(self._lines.pop((source, track.id), track.text)),
-            )
+        cells = (
+            *(inert(source), track.id, inert(track.text), track.confidence),
+            *(round(track.start, 3), round(track.end, 3), track.first_frame, track.last_frame),
+            *(left, top, right - left, bottom - top),
+            utc(epoch + timedelta(seconds=track.start)) if epoch else "",
+            inert(self._lines.pop((source, track.id), track.text)),
         )
-        self._file.flush()
-
-    def close(self) -> None:
-        self._file.close()
+        self._file.write(csv_line(cells))

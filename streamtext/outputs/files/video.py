@@ -10,6 +10,7 @@ import cv2
 from av.container import OutputContainer
 
 from streamtext.geometry import Array
+from streamtext.outputs.files.file import OutputFile
 from streamtext.outputs.files.soundtrack import Soundtrack
 from streamtext.outputs.output import Output
 from streamtext.overlay.draw import Overlay
@@ -93,10 +94,9 @@ class Encoder:
 
 
 class AnnotatedVideo(Output):
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        path.touch()  # FFmpeg would only find out at the first frame
-        self._container = av.open(f"file:{path}", "w", "mp4", MP4_OPTIONS)
+    def __init__(self, file: OutputFile) -> None:
+        self._file = file
+        self._container: OutputContainer | None = None  # opened at the first frame
         self._encoder: Encoder | None = None
         self._sound: Soundtrack | None = None
         self._last_frame_seen = False
@@ -108,6 +108,7 @@ class AnnotatedVideo(Output):
     def write(self, result: FrameResult) -> None:
         source = self._source
         if self._encoder is None:
+            self._container = av.open(f"file:{self._file.hand_over()}", "w", "mp4", MP4_OPTIONS)
             self._encoder = Encoder(self._container, source, result)
             if source.path and not source.still and Path(source.path).is_file():
                 self._sound = Soundtrack(source.path, self._container, source.start)
@@ -119,6 +120,8 @@ class AnnotatedVideo(Output):
         self._failed = False
 
     def close(self) -> None:
+        if self._container is None:
+            return
         with self._container, closing(self._sound) if self._sound else nullcontext():
             if self._encoder and not self._failed:
                 self._encoder.flush()
@@ -126,5 +129,3 @@ class AnnotatedVideo(Output):
                     self._sound.copy_until(self._source.length or 0)
                 if self._sound:
                     self._sound.flush()
-        if self._encoder is None and not self._path.stat().st_size:
-            self._path.unlink()

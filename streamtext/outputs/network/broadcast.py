@@ -7,11 +7,11 @@ from av.container import OutputContainer
 
 from streamtext import urls
 from streamtext.outputs.files.video import Encoder
-from streamtext.outputs.network.sender import Sender
+from streamtext.outputs.network.sender import Policy, Sender, Unavailable
 from streamtext.outputs.output import Output
 from streamtext.records import FrameResult, SourceInfo
 
-BACKLOG = 8  # frames
+POLICY = Policy("frame", backlog=8, max_delay=2.0, patience=1.0)
 TIMEOUT = "5000000"  # microseconds
 MUXERS = {
     "rtsp": ("rtsp", {"rtsp_transport": "tcp", "timeout": TIMEOUT}),
@@ -23,7 +23,7 @@ class Broadcast(Output):
     def __init__(self, url: str) -> None:
         self._url = urls.encoded(url)
         self._link: tuple[OutputContainer, Encoder] | None = None
-        self._sender = Sender(urls.origin(url), self._send, BACKLOG, self._hang_up)
+        self._sender = Sender(urls.origin(url), self._send, POLICY, self._finish)
 
     def begin(self, source: SourceInfo) -> None:
         self._source = source
@@ -37,10 +37,18 @@ class Broadcast(Output):
                 muxer, options = MUXERS[urls.scheme(self._url).removesuffix("s")]
                 container = av.open(self._url, "w", muxer, options)
                 self._link = container, Encoder(container, self._source, result)
+                # Connects now. The encoder holds its first frames back, so they prove nothing.
+                container.start_encoding()
             self._link[1].write(result)
         except av.FFmpegError as error:
             self._hang_up()
-            raise OSError(error.strerror) from None  # the full text holds the URL
+            raise Unavailable(error.strerror) from None  # the full text holds the URL
+
+    def _finish(self) -> None:
+        if self._link:
+            with suppress(av.FFmpegError):
+                self._link[1].flush()
+        self._hang_up()
 
     def _hang_up(self) -> None:
         link, self._link = self._link, None
@@ -49,4 +57,7 @@ class Broadcast(Output):
                 link[0].close()
 
     def close(self) -> None:
-        self._sender.close(patience=1.0)
+        self._sender.close()
+
+    def abort(self) -> None:
+        self._sender.abort()

@@ -2,14 +2,16 @@
 
 import base64
 import http.client
-import logging
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from urllib.error import HTTPError, URLError
 from urllib.parse import unquote, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from streamtext import urls
 from streamtext.outputs.files.jsonl import json_line, word_record
-from streamtext.outputs.network.sender import Refused, Sender
+from streamtext.outputs.network.sender import Failed, Policy, Refused, Sender, Unavailable
 from streamtext.outputs.output import Output
 from streamtext.outputs.pictures import data_url, word_crop
 from streamtext.outputs.sightings import Sightings
@@ -17,9 +19,7 @@ from streamtext.outputs.wording import utc
 from streamtext.records import FrameResult
 
 TIMEOUT = 10.0  # seconds
-BACKLOG = 2000  # words
-
-log = logging.getLogger(__name__)
+POLICY = Policy("post", backlog=2000, max_delay=15.0, patience=TIMEOUT)
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -27,6 +27,22 @@ class _NoRedirects(HTTPRedirectHandler):
 
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    """From a Retry-After header, which holds seconds or a date. 0 if it holds neither."""
+    with suppress(ValueError, TypeError, OverflowError):
+        if retry_after.strip().isdecimal():
+            return float(retry_after)
+        return max((parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds(), 0)
+    return 0.0
+
+
+def _failure(answer: HTTPError) -> Exception:
+    cause, wait = f"it answered {answer.code}", answer.headers.get("Retry-After", "")
+    if answer.code == 429 or (answer.code == 503 and wait):
+        return Unavailable(cause, _seconds_to_wait(wait))
+    return Failed(cause) if answer.code == 408 or answer.code >= 500 else Refused(cause)
 
 
 class Webhook(Output):
@@ -39,10 +55,9 @@ class Webhook(Output):
             self._headers["Authorization"] = (
                 "Basic " + base64.b64encode(unquote(login).encode()).decode()
             )
-        self._name = urls.origin(url)
         self._opener = build_opener(_NoRedirects)
         self._sightings = Sightings()
-        self._sender = Sender(self._name, self._post, BACKLOG)
+        self._sender = Sender(urls.origin(url), self._post, POLICY)
 
     def write(self, result: FrameResult) -> None:
         for word in self._sightings.new_words(result):
@@ -63,10 +78,9 @@ class Webhook(Output):
             self._opener.open(Request(self._url, body, self._headers), timeout=TIMEOUT).close()
         except HTTPError as error:
             error.close()
-            passing = error.code in (408, 429) or error.code >= 500
-            raise (OSError if passing else Refused)(f"it answered {error.code}") from None
+            raise _failure(error) from None
         except URLError as error:
-            raise OSError(getattr(error.reason, "strerror", None) or error.reason) from None
+            raise Unavailable(getattr(error.reason, "strerror", None) or error.reason) from None
         except http.client.InvalidURL, ValueError:
             raise Refused("the URL is not valid") from None
         except OSError, http.client.HTTPException:
@@ -74,5 +88,7 @@ class Webhook(Output):
             raise Refused("it did not answer") from None
 
     def close(self) -> None:
-        if lost := self._sender.close(patience=TIMEOUT):
-            log.warning("%s: %d words were not confirmed as delivered", self._name, lost)
+        self._sender.close()
+
+    def abort(self) -> None:
+        self._sender.abort()

@@ -7,7 +7,7 @@ function readSources() {
     const record = JSON.parse(script.textContent);
     if (!sources.has(record.source)) sources.set(record.source, { name: record.source, words: [] });
     const source = sources.get(record.source);
-    if (record.span) source.span = record.span;
+    if (record.span) Object.assign(source, { span: record.span, status: record.status });
     else source.words.push(record);
   }
   for (const source of sources.values()) {
@@ -61,7 +61,8 @@ function sourcePanel(source, hits) {
     [...list.children].forEach((card, i) => card.classList.toggle("found", hits[i].start <= time && time < hits[i].end));
     (list.querySelector(".found") ?? list.children[hits.findIndex((word) => word.start > time)])?.scrollIntoView({ block: "center" });
   };
-  const title = element("div", { className: "bar" }, element("h2", {}, source.name), element("span", { className: "dim" }, counted(hits.length, "word")));
+  const note = source.status === "complete" ? "" : ` · ${source.status ?? "unfinished"}`;
+  const title = element("div", { className: "bar" }, element("h2", {}, source.name), element("span", { className: "dim" }, counted(hits.length, "word") + note));
   return element("section", { className: "panel" }, title, timeline, list, more);
 }
 

@@ -1,0 +1,85 @@
+"""Outputs with {date} in their names."""
+
+import csv
+from datetime import UTC, datetime, timedelta
+
+import av
+import pytest
+
+from streamtext.outputs.output import Ending
+from tests.outputs.scripted import SUBTITLE_BOX, begin, routed, router_for, track
+from tests.support import records, result, word
+
+
+def clock(days):
+    return datetime.now(UTC) + timedelta(days)
+
+
+def spans(path):
+    tracks = records(path.read_text(), "track")
+    return [(t["text"], t["first_frame"], t["last_frame"], t["start"], t["end"]) for t in tracks]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Midnight is at frame 25. OPEN shows across it, and SALE goes just before it."""
+    folder = tmp_path_factory.mktemp("days")
+    daily = [folder / f"{{date}}.{suffix}" for suffix in ("jsonl", "csv", "html", "srt", "mp4")]
+    ended = {27: (track("SALE", 0, 23, id_=2),), 45: (track("OPEN", 5, 39),)}
+    with routed(*daily, folder / "whole.jsonl", live=True) as route:
+        for i in range(50):
+            words = [word("SALE", track=2)] * (i < 24)
+            words += [word("OPEN", SUBTITLE_BOX, line=len(words))] * (5 <= i < 40)
+            route.write(result(i, *words, ended=ended.get(i, ()), clock=clock(i // 25)))
+    return folder
+
+
+def test_each_day_s_log_has_its_own_part_of_each_track(folder):
+    first, second, whole = sorted(folder.glob("*.jsonl"))
+    assert spans(first) == [("SALE", 0, 23, 0, 0.96), ("OPEN", 5, 24, 0.2, 1)]
+    assert spans(second) == [("OPEN", 25, 39, 1, 1.6)]
+    assert spans(whole) == [("SALE", 0, 23, 0, 0.96), ("OPEN", 5, 39, 0.2, 1.6)]
+    for text in (first.read_text(), second.read_text()):
+        assert [len(records(text, kind)) for kind in ("source", "frame", "end")] == [1, 25, 1]
+
+
+def test_a_sign_in_view_across_midnight_is_in_both_days_tables_and_reports(folder):
+    tables = [path.read_text("utf-8-sig").splitlines() for path in sorted(folder.glob("*.csv"))]
+    assert [[row["text"] for row in csv.DictReader(lines)] for lines in tables] == [
+        ["SALE", "OPEN"],
+        ["OPEN"],
+    ]
+    assert [path.read_text().count('"text": "OPEN"') for path in folder.glob("*.html")] == [1, 1]
+
+
+def test_each_day_s_subtitles_line_up_with_its_video(folder):
+    assert [path.read_text().split("\n")[1] for path in sorted(folder.glob("*.srt"))] == [
+        "00:00:00,200 --> 00:00:01,000",
+        "00:00:00,000 --> 00:00:00,600",
+    ]
+    with av.open(max(folder.glob("*.mp4"))) as video:
+        times = [frame.time for frame in video.decode(video=0)]
+    assert times == pytest.approx([i / 25 for i in range(25)])
+
+
+def test_cameras_that_pass_midnight_at_different_times_share_the_day_s_file(tmp_path):
+    router = router_for(tmp_path / "{date}-{time}.jsonl")
+    routes = {name: begin(router, name, live=True) for name in ("door", "gate")}
+    for index, days in enumerate((0, 1)):
+        for late, (name, route) in enumerate(routes.items()):
+            route.write(result(index, clock=clock(days) + timedelta(seconds=late), source=name))
+    for route in routes.values():
+        route.end(Ending("stopped"))
+    router.close()
+    ends = [records(path.read_text(), "end") for path in sorted(tmp_path.iterdir())]
+    assert [[end["status"] for end in day] for day in ends] == [["complete"] * 2, ["stopped"] * 2]
+
+
+def test_a_camera_that_first_connects_after_midnight_leaves_yesterday_s_file_alone(tmp_path):
+    yesterday = datetime.now() - timedelta(1)
+    old = tmp_path / f"{yesterday:%Y-%m-%d}.jsonl"
+    old.write_text("kept")
+    with routed(tmp_path / "{date}.jsonl", live=True, began=yesterday) as route:
+        route.write(result(0, clock=clock(0)))
+    assert old.read_text() == "kept"
+    assert len(list(tmp_path.iterdir())) == 2
