@@ -124,7 +124,7 @@ class Session:
                 self._failed(job, error)
                 if route is None:
                     source = SourceInfo(job.name, live=job.endless)
-                    Route(self._router, source, name, job.settings).record_failure()
+                    self._router.record_failure(source, job.settings)
         finally:
             with self._lock:
                 self._streams.discard(stream)

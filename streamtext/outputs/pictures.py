@@ -11,7 +11,7 @@ from streamtext.records import Word
 
 CROP_HEIGHT = 48
 BETTER_VIEW = 1.15  # a crop is cut again when a view is this much better
-WIDEST_CROP = 480
+MAX_CROP_WIDTH = 480
 
 
 def encode(image: Array, suffix: str, quality: int = 92) -> bytes:
@@ -22,7 +22,9 @@ def encode(image: Array, suffix: str, quality: int = 92) -> bytes:
 def word_crop(image: Array, word: Word) -> Array:
     quad = geometry.grow(np.array(word.quad, np.float32), 0.25, 0.15)
     aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1)
-    return geometry.cut(image, quad, min(round(CROP_HEIGHT * aspect) + 1, WIDEST_CROP), CROP_HEIGHT)
+    return geometry.cut(
+        image, quad, min(round(CROP_HEIGHT * aspect) + 1, MAX_CROP_WIDTH), CROP_HEIGHT
+    )
 
 
 def data_url(crop: Array) -> str:

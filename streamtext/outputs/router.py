@@ -39,6 +39,11 @@ class _Open:
                 self.file.commit()
             output.write(result)
 
+    def record_failure(self, source: SourceInfo) -> None:
+        with self.use() as output:
+            output.begin(source)
+            output.end(source, Ending("failed"))
+
     def flush(self) -> None:
         with self.use() as output:
             if not self.closed:
@@ -64,13 +69,17 @@ class Router:
         self._day_starts = {began.date(): began}
         self._open: dict[str, _Open] = {}
         self._finished: set[str] = set()
+        self._failures: dict[str, list[SourceInfo]] = {}  # for each file that is not open yet
         self._lock = Lock()
+
+    def _place(self, target: Target, name: str, now: datetime) -> str:
+        # All sources get one {time} for a day, so that they meet in a shared file.
+        began = self._day_starts.setdefault(now.date(), now) if target.daily else self._began
+        return target.place(name, began)
 
     def acquire(self, target: Target, name: str, now: datetime, settings: Settings) -> _Open:
         with self._lock:
-            # All sources get one {time} for a day, so that they meet in a shared file.
-            began = self._day_starts.setdefault(now.date(), now) if target.daily else self._began
-            place = target.place(name, began)
+            place = self._place(target, name, now)
             entry = self._open.get(place)
             if target.is_file and place in self._finished:
                 raise OutputError(f"{place}: this run has already finished writing it")
@@ -78,8 +87,24 @@ class Router:
                 with reported(target.shown(place)):
                     output, file = target.open(place, settings, self._force)
                 entry = self._open[place] = _Open(output, target.shown(place), file)
+                for source in self._failures.pop(place, ()):
+                    entry.record_failure(source)
             entry.users += 1
             return entry
+
+    def record_failure(self, source: SourceInfo, settings: Settings) -> None:
+        """Tells the shared outputs of a source that did not open. No file is made just for it."""
+        now = datetime.now()
+        for target in (target for target in self.targets if not target.per_source):
+            with self._lock:
+                if target.is_file and (place := self._place(target, "", now)) not in self._open:
+                    self._failures.setdefault(place, []).append(source)
+                    continue
+            entry = self.acquire(target, "", now, settings)
+            try:
+                entry.record_failure(source)
+            finally:
+                self.release(entry, done=False)
 
     def release(self, entry: _Open, done: bool) -> None:
         """`done` says that no later source will want this output."""
@@ -134,15 +159,6 @@ class Route:
             self._viewers.append(viewer)
             with viewer.use() as output:
                 output.begin(self._source)
-
-    def record_failure(self) -> None:
-        """In place of all other calls, for a source that did not open. It gets no own output."""
-        try:
-            for target in self._router.targets:
-                if not target.per_source:
-                    self._join(target)
-        finally:
-            self.end(Ending("failed"))
 
     def _join(self, target: Target) -> None:
         self._entries[target] = self._router.acquire(target, self._name, self._day, self._settings)

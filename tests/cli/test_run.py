@@ -119,17 +119,20 @@ def test_force_keeps_old_outputs_when_no_frame_is_read(tmp_path, clip, fault):
 def test_each_source_s_last_record_says_how_it_ended(tmp_path, clip):
     whole = clip.read_bytes()
     (tmp_path / "half.mp4").write_bytes(whole[: len(whole) * 3 // 4])
-    sources = tmp_path / "absent.mp4", tmp_path / "half.mp4", clip
+    sources = tmp_path / "absent.mp4", tmp_path / "half.mp4", clip, tmp_path / "gone.mp4"
     cli("run", *sources, "-o", tmp_path / "all.jsonl", "-o", tmp_path / "own/{name}.jsonl")
     log = [*map(json.loads, (tmp_path / "all.jsonl").read_text().splitlines())]
     last = {record["source"]: record for record in log}
-    assert [last[str(source)]["status"] for source in sources] == [
-        "failed",
-        "truncated",
-        "complete",
-    ]
+    statuses = [last[str(source)]["status"] for source in sources]
+    assert statuses == ["failed", "truncated", "complete", "failed"]
     assert log[0]["format"] == 1
     assert sorted(os.listdir(tmp_path / "own")) == ["exit.jsonl", "half.jsonl"]
+
+
+def test_a_source_that_does_not_open_creates_nothing_and_fails_on_standard_output(tmp_path):
+    run = cli("run", tmp_path / "absent.mp4", "-o", tmp_path / "logs/a.jsonl", "-o", "-")
+    assert [end["status"] for end in records(run.stdout, "end")] == ["failed"]
+    assert not os.listdir(tmp_path)
 
 
 def test_a_terminated_run_ends_its_tracks_and_says_that_it_was_stopped(tmp_path):

@@ -18,7 +18,7 @@ from streamtext.records import FrameResult, SourceInfo
 from streamtext.settings import usable_cpus
 
 TIME_BASE = Fraction(1, 90_000)
-LONGEST_SIDE = 16_384  # that x264 takes
+MAX_SIDE = 16_384  # that x264 takes
 KEY_INTERVAL = 2  # seconds
 BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with
 # Written in fragments, so that it opens after a crash, and made an ordinary file on closing.
@@ -61,7 +61,7 @@ class Encoder:
             options |= {"x264-params": "cabac=0", "tune": "zerolatency", "crf": "24"}
         self._stream = stream = container.add_stream("libx264", rate, options)
         assert isinstance(stream, av.VideoStream)
-        scale = min(LONGEST_SIDE / max(first.width, first.height), 1)
+        scale = min(MAX_SIDE / max(first.width, first.height), 1)
         width, height = (max(int(side * scale), 1) for side in (first.width, first.height))
         self._size = width + width % 2, height + height % 2
         codec = stream.codec_context

@@ -25,9 +25,9 @@ from streamtext.viewers.monitor import Monitor
 from streamtext.viewers.web.access import Access
 from streamtext.viewers.web.feed import Feed
 
-WIDEST_PICTURE = 1600
+MAX_PICTURE_WIDTH = 1600
 JPEG_QUALITY = 78
-LONGEST_WAIT = 0.5  # seconds for a new frame, after which a browser gets the state alone
+MAX_WAIT = 0.5  # seconds for a new frame, after which a browser gets the state alone
 POLL = 0.005
 
 
@@ -134,7 +134,7 @@ class WebServer:
         return link
 
     async def _fresh(self, sent: dict[str, tuple[int, str]], view: str) -> list[FrameResult]:
-        deadline = time.monotonic() + LONGEST_WAIT
+        deadline = time.monotonic() + MAX_WAIT
         while True:
             latest = (channel.latest for channel in self._monitor.channels)
             fresh = [r for r in latest if r and sent.get(r.source) != (r.frame, view)]
@@ -153,9 +153,9 @@ class WebServer:
             )
             if view in VIEWS:
                 picture = result.image if view == VIEWS[0] else self._inner_view(view, result.image)
-                if (scale := WIDEST_PICTURE / result.width) < 1:
+                if (scale := MAX_PICTURE_WIDTH / result.width) < 1:
                     picture = cv2.resize(
-                        picture, (WIDEST_PICTURE, max(round(result.height * scale), 1))
+                        picture, (MAX_PICTURE_WIDTH, max(round(result.height * scale), 1))
                     )
                 pictures.append(encode(picture, ".jpg", JPEG_QUALITY))
         return frames, pictures
