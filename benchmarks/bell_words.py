@@ -18,7 +18,7 @@ from streamtext.geometry import Array
 from streamtext.settings import Settings
 from streamtext.train.synth import camera, paint
 from streamtext.train.synth.fonts import FontLibrary
-from streamtext.train.synth.phrases import vocabulary
+from streamtext.train.synth.languages import vocabulary
 from streamtext.train.synth.typeset import Spacing, typeset
 
 

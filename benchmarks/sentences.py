@@ -16,7 +16,7 @@ from streamtext import api
 from streamtext.geometry import Array
 from streamtext.settings import Settings
 from streamtext.text.reading_order import lines_of
-from streamtext.train.synth.typography import BULLET, typed
+from streamtext.train.synth.typography import typed
 
 SIZE = (960, 160)
 FACES = (
@@ -88,7 +88,7 @@ def main(data: Path, fonts: Path) -> None:
         for line, image in rendered(data, fonts, lines):
             words = api.spot_with(image, settings)
             read = [" ".join(words[i].text for i in row) for row in lines_of(words, None)]
-            if read == [typed(line).removeprefix(f"{BULLET} ")]:
+            if read == [typed(line).removeprefix("• ")]:
                 exact += 1
             else:
                 print(f"  {line} -> {' | '.join(read)}")

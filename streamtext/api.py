@@ -88,7 +88,7 @@ def build_reader(settings: Settings) -> Reader:
         return GraphReader(
             CharacterDetectors(runtime, store_for(settings)), language, settings.chars
         )
-    return ctc_reader(runtime, language, settings.chars)
+    return ctc_reader(runtime, store_for(settings), language, settings.chars)
 
 
 def word_finder(settings: Settings) -> Callable[..., list[Detection]]:

@@ -8,6 +8,7 @@ from streamtext.cli import options
 from streamtext.errors import ModelError
 lazy from streamtext.cli.messages import say
 lazy from streamtext.nets.store import BUNDLED, ModelStore
+lazy from streamtext.train.loop import LEARNING_RATE
 lazy from streamtext.train.material import Material
 lazy from streamtext.train.recipes import Job
 
@@ -56,6 +57,11 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     type=click.FloatRange(0, min_open=True),
     help="The run's time budget.  [default: by model]",
 )
+@click.option(
+    "--rate",
+    type=click.FloatRange(0, min_open=True),
+    help="The peak learning rate; a short run from good weights wants less.  [default: 0.002]",
+)
 @click.option("--fresh", is_flag=True, help="Start from random weights, not from the present ones.")
 @click.option("--seed", default=0, show_default=True, help="For the weights and the samples.")
 @click.option(
@@ -73,6 +79,7 @@ def train(
     work: Path | None,
     models: Path | None,
     minutes: float | None,
+    rate: float | None,
     **rest: Any,
 ) -> None:
     """Rebuild one model.
@@ -84,5 +91,6 @@ def train(
 
     material = Material(data, fonts, work or Path.home() / ".cache" / "streamtext" / "train")
     store = ModelStore(models or BUNDLED)
-    Job(model, material, store, minutes or MODELS[model], report=say, **rest).run()
+    minutes, rate = minutes or MODELS[model], rate or LEARNING_RATE
+    Job(model, material, store, minutes, report=say, rate=rate, **rest).run()
     say(f"Wrote {model} to {store.folder}")

@@ -44,6 +44,11 @@ def stage(inputs: int, outputs: int, stride: Pair) -> nn.Sequential:
     )
 
 
+def row_residual(size: int, reach: int) -> Residual:
+    """For a single row: each column sees itself and those `reach` away on either side."""
+    return Residual(conv(size, size, (1, 3), padding=(0, reach), dilation=(1, reach)))
+
+
 def planes(pictures: Tensor) -> Tensor:
     """uint8 (n, h, w, c) to floats (n, c, h, w) of about unit size."""
     return (pictures.permute(0, 3, 1, 2).float() - 128) / 64
@@ -80,10 +85,30 @@ class TextMap(nn.Module):
         return self.head(self.up4(by4 + doubled(x)))
 
 
-class Reader(nn.Module):
-    """BGR crops, 32 high, to log-probabilities (n, w / 4, CLASSES)."""
+class WideContext(nn.Module):
+    """Adds what the letters for about a word each way say, such as their case and language.
 
-    def __init__(self) -> None:
+    It works on every second column, which halves its cost. Until it is trained it adds nothing.
+    """
+
+    def __init__(self, size: int, hidden: int) -> None:
+        super().__init__()
+        gate = nn.BatchNorm2d(size)
+        nn.init.zeros_(gate.weight)
+        self.layers = nn.Sequential(
+            conv(size, hidden, (1, 4), (1, 2), (0, 1)),
+            *(row_residual(hidden, reach) for reach in (1, 2, 3)),
+            nn.Sequential(nn.Conv2d(hidden, size, 1, bias=False), gate),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + functional.interpolate(self.layers(x), scale_factor=(1.0, 2.0))
+
+
+class Reader(nn.Module):
+    """BGR crops, 32 high and a multiple of 8 wide, to log-probabilities (n, w / 4, classes)."""
+
+    def __init__(self, classes: int = CLASSES) -> None:
         super().__init__()
         size = 192
         self.features = nn.Sequential(
@@ -94,20 +119,17 @@ class Reader(nn.Module):
             conv(96, size, (4, 1), padding=0),
         )
         self.whole_word = nn.Conv2d(size, size, 1)
-        self.context = nn.Sequential(
-            *(
-                Residual(conv(size, size, (1, 3), padding=(0, reach), dilation=(1, reach)))
-                for reach in (1, 3, 1)
-            )
-        )
-        self.head = nn.Conv2d(size, CLASSES, 1)
+        self.context = nn.Sequential(*(row_residual(size, reach) for reach in (1, 3, 1)))
+        self.wide_context = WideContext(size, 256)
+        self.head = nn.Conv2d(size, classes, 1)
 
     def forward(self, crops: Tensor) -> Tensor:
         x = planes(crops)
         x = x - x.mean((2, 3), keepdim=True)
         x = x / (x.abs().mean((1, 2, 3), keepdim=True) + 0.03)
         x = self.features(x)
-        x = self.context(x + self.whole_word(x.mean(3, keepdim=True)))
+        x = self.context[0](x + self.whole_word(x.mean(3, keepdim=True)))
+        x = self.context[2](self.context[1](self.wide_context(x)))
         return self.head(x).squeeze(2).transpose(1, 2).float().log_softmax(-1)
 
 

@@ -19,7 +19,7 @@ from streamtext import geometry
 from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.batching import Batcher
-from streamtext.nets.networks import NETWORKS
+from streamtext.nets.networks import NETWORKS, Reader
 from streamtext.nets.store import ModelStore
 
 TYPES = {"uint8": torch.uint8, "float32": torch.float32}
@@ -27,8 +27,12 @@ MOST_ITEMS = 2048  # in one pass, which bounds the memory that a noisy frame's c
 
 
 def load_network(store: ModelStore, name: str) -> nn.Module:
-    network = NETWORKS[name]()
-    network.load_state_dict(safetensors.torch.load(store.read(f"{name}.safetensors")))
+    state = safetensors.torch.load(store.read(f"{name}.safetensors"))
+    network = Reader(len(state["head.bias"])) if name == "reader" else NETWORKS[name]()
+    if isinstance(network, Reader):
+        # A reader of version 0.1 has no wide context, and an untrained one changes nothing.
+        state = network.wide_context.state_dict(prefix="wide_context.") | state
+    network.load_state_dict(state)
     return network.eval()
 
 

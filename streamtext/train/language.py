@@ -10,7 +10,7 @@ from wordfreq import get_frequency_dict
 from streamtext.nets.store import ModelStore
 from streamtext.text.language import PAIR_LETTERS, word_hash
 from streamtext.text.lattice import letters_of
-from streamtext.train.synth.phrases import LANGUAGES, vocabulary
+from streamtext.train.synth.languages import LANGUAGES, vocabulary
 
 
 def build(store: ModelStore) -> None:

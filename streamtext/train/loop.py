@@ -13,13 +13,14 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from streamtext.geometry import Array
-from streamtext.train.muon import optimisers_for
+from streamtext.train.muon import has_bf16, optimisers_for
 
 LEARNING_RATE = 2e-3
 WARM_UP_STEPS = 150
 COOL_DOWN = 0.6  # the last share of the budget, over which the rate falls to nothing
 SAVE_EVERY = 120.0  # seconds
 AVERAGE_EVERY = 8  # steps
+STEADY_MOMENTUM = 0.01  # of batch norms, whose running statistics then span all kinds of batch
 
 Batches = Callable[[Random], Iterator[tuple[Array, ...]]]
 
@@ -31,6 +32,10 @@ class Plan:
     seed: int = 0
     device: str = "cpu"
     loaders: int = 0  # processes that make batches; 0 makes them between steps
+    rate: float = LEARNING_RATE
+    # The last share of the budget, in which batch norms use their running statistics. Where batches
+    # differ in kind, a network otherwise comes to rely on each batch's own.
+    fixed_norms: float = 0.0
 
 
 @dataclass
@@ -56,6 +61,10 @@ def fit(
     A batch's first array is the network's input; the others follow its output into `loss`.
     """
     network.to(plan.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    if plan.fixed_norms:
+        for module in network.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.momentum = STEADY_MOMENTUM
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
     optimisers = optimisers_for(network)
     stateful: list[nn.Module | torch.optim.Optimizer] = [network, average, *optimisers]
@@ -74,11 +83,11 @@ def fit(
     loader = iter(DataLoader(stream, batch_size=None, num_workers=plan.loaders))
     budget, began, saved = plan.minutes * 60, time.monotonic() - spent, spent
     losses = []
-    # Emulated bf16 is twenty times slower than float32.
-    half = plan.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
     while spent < budget:
+        if 1 - spent / budget < plan.fixed_norms:
+            network.eval()
         inputs, *labels = (part.to(plan.device) for part in next(loader))
-        with torch.autocast(plan.device, torch.bfloat16, enabled=half):
+        with torch.autocast(plan.device, torch.bfloat16, enabled=has_bf16(plan.device)):
             output = network(inputs)
         error = loss(output.float(), *labels)
         network.zero_grad()
@@ -87,7 +96,7 @@ def fit(
         steps += 1
         share = min(steps / WARM_UP_STEPS, (1 - spent / budget) / COOL_DOWN, 1)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
+            optimiser.param_groups[0]["lr"] = plan.rate * share
             optimiser.step()
         if steps % AVERAGE_EVERY == 1:
             average.update_parameters(network)

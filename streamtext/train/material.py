@@ -78,7 +78,7 @@ def _checked(outline: Array, text: str) -> Label:
 
 @dataclass
 class Material:
-    """`data` holds `incidental`, `signs`, `words` and `backgrounds`: see docs/training.md."""
+    """docs/training.md gives the subfolders of `data`. A missing optional one gives no samples."""
 
     data: Path
     font_folder: Path
@@ -95,12 +95,32 @@ class Material:
 
     @cached_property
     def crops(self) -> list[tuple[Array, str]]:
-        labels = crop_labels(self.data / "words" / "gt.txt")
-        return [(np.asarray(cv2.imread(str(path))), text) for path, text in labels.items()]
+        return self._crops("words")
+
+    @cached_property
+    def plates(self) -> list[tuple[Array, str]]:
+        return self._crops("plates") if (self.data / "plates").is_dir() else []
+
+    @cached_property
+    def meters(self) -> list[tuple[Array, str]]:
+        return self._crops("meters") if (self.data / "meters").is_dir() else []
+
+    @cached_property
+    def graphics(self) -> list[Photo]:
+        return self._icdar("graphics") if (self.data / "graphics").is_dir() else []
+
+    @cached_property
+    def receipts(self) -> list[Photo]:
+        """Their labels are whole lines."""
+        return self._icdar("receipts") if (self.data / "receipts").is_dir() else []
 
     @cached_property
     def photos(self) -> list[Photo]:
         return [photo for photo in self._labelled if not photo.held_out]
+
+    @cached_property
+    def photo_words(self) -> list[tuple[Photo, Label]]:
+        return [(photo, word) for photo in self.photos for word in photo.labels if word.scored]
 
     @cached_property
     def held_out_photos(self) -> list[Photo]:
@@ -108,15 +128,23 @@ class Material:
 
     @cached_property
     def _labelled(self) -> list[Photo]:
-        photos = []
-        for path in self._pictures("incidental"):
-            labels = photo_labels(path.with_name(f"gt_{path.stem}.txt"))
-            photos.append(self._photo(path, [_checked(w.outline, w.text) for w in labels]))
+        photos = self._icdar("incidental")
         for path in self._pictures("signs"):
             words = json.loads(path.with_suffix(".json").read_bytes())
             labels = [_checked(np.array(w["polygon"], np.float32), w["text"]) for w in words]
             photos.append(self._photo(path, labels))
         return photos
+
+    def _icdar(self, name: str) -> list[Photo]:
+        photos = []
+        for path in self._pictures(name):
+            labels = photo_labels(path.with_name(f"gt_{path.stem}.txt"))
+            photos.append(self._photo(path, [_checked(w.outline, w.text) for w in labels]))
+        return photos
+
+    def _crops(self, name: str) -> list[tuple[Array, str]]:
+        labels = crop_labels(self.data / name / "gt.txt")
+        return [(np.asarray(cv2.imread(str(path))), text) for path, text in labels.items()]
 
     def _photo(self, path: Path, labels: list[Label]) -> Photo:
         return Photo(path, labels, self.work / "decoded")

@@ -1,6 +1,7 @@
-"""Training the reader: its batches and loss."""
+"""Training the reader: the mix of its samples, its batches and its loss."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from random import Random
 
@@ -11,49 +12,110 @@ from torch.nn import functional
 
 from streamtext.geometry import Array
 from streamtext.nets.alphabet import BLANK, CHARACTERS, CLASSES, INDEX, plain
+from streamtext.train import line_samples, panel_samples, real_samples, word_samples
+from streamtext.train.crops import Match, Sample
 from streamtext.train.material import Material
-from streamtext.train.word_samples import WordSample, word_samples
+from streamtext.train.synth import camera
 
-BATCH_COLUMNS = 6144  # crops of one width fill a batch: 48 of width 128
-WIDEST = 512
+BATCH_COLUMNS = 8192  # crops of one width fill a batch: 64 of width 128
+MAX_WIDTH = 1024
+ECHO_POOL = 3000  # samples that wait to be used again
+FIXED_NORMS = 0.3  # see `Plan`: wide batches hold lines, and narrow ones words
+
+Sampler = Callable[[Random, Material], Sample | None]  # None for an attempt that failed
 
 
-def _encode(sample: WordSample) -> list[int]:
-    text = sample.text if sample.exact else "".join(map(plain, sample.text))
-    return [INDEX[character] for character in text]
+def mix(material: Material) -> dict[Sampler, float]:
+    """Each kind's share of the pixel columns, and so of the training time."""
+    shares: dict[Sampler, float] = {
+        word_samples.rendered_word: 17,
+        word_samples.lone_character: 0.8,
+        word_samples.rendered_stamp: 2,
+        line_samples.rendered_line: 30,
+        line_samples.rendered_code: 4,
+        panel_samples.rendered_plate: 7,
+        panel_samples.rendered_segments: 8,
+        panel_samples.rendered_dots: 1.5,
+        real_samples.cropped_word: 2.5,
+        real_samples.photo_word: 11,
+        real_samples.no_text: 2,
+        real_samples.graphic_word: 1.5 * bool(material.graphics),
+        real_samples.receipt_line: 4 * bool(material.receipts),
+        real_samples.real_plate: 1.5 * bool(material.plates),
+        real_samples.real_meter: 1.2 * bool(material.meters),
+    }
+    return {sampler: share for sampler, share in shares.items() if share}
+
+
+def samples(rng: Random, material: Material) -> Iterator[Sample]:
+    """Always of the kind that is furthest behind its share."""
+    shares = mix(material)
+    served = dict.fromkeys(shares, 0.0)
+    while True:
+        sampler = min(served, key=served.__getitem__)
+        sample = sampler(rng, material)
+        # A failure counts a little, so that a kind which lacks its fonts cannot stall the others.
+        served[sampler] += (sample.crop.shape[1] if sample else 8) / shares[sampler]
+        if sample and sample.crop.shape[1] <= MAX_WIDTH and INDEX.keys() >= set(sample.text):
+            yield sample
+
+
+def echoed(rng: Random, fresh: Iterator[Sample]) -> Iterator[Sample]:
+    """Gives each sample again later in other colours, which halves the cost of rendering."""
+    pool: list[Sample] = []
+    for sample in fresh:
+        yield sample
+        pool.append(sample)
+        if len(pool) > ECHO_POOL:
+            again = pool.pop(rng.randrange(len(pool)))
+            yield replace(again, crop=camera.recolour(rng, again.crop))
+
+
+def _folded(character: str, match: Match) -> str:
+    """The character that stands for all those that match this one; '' for the blank."""
+    if match is Match.EXACT:
+        return character
+    if match is Match.SIGNS:
+        return plain(character) or character.strip()
+    return plain(character).replace("O", "0") if match is Match.PLATE else plain(character)
+
+
+def encode(sample: Sample) -> list[int]:
+    return [INDEX[form] for c in sample.text if (form := _folded(c, sample.match))]
 
 
 def batches(rng: Random, material: Material) -> Iterator[tuple[Array, ...]]:
-    waiting: dict[int, list[WordSample]] = {}
-    for sample in word_samples(rng, material):
+    waiting: dict[int, list[Sample]] = {}
+    for sample in echoed(rng, samples(rng, material)):
         width = sample.crop.shape[1]
-        if width > WIDEST:
-            continue
         waiting.setdefault(width, []).append(sample)
         if len(waiting[width]) * max(width, 64) >= BATCH_COLUMNS:
             batch = waiting.pop(width)
-            codes = [_encode(sample) for sample in batch]
+            codes = [encode(sample) for sample in batch]
             yield (
                 np.stack([sample.crop for sample in batch]),
                 np.array([index for code in codes for index in code], np.int64),
                 np.array([len(code) for code in codes]),
-                np.array([sample.exact for sample in batch]),
+                np.array([sample.match for sample in batch]),
             )
 
 
 @cache
-def _plain_classes(device: torch.device) -> Tensor:
-    """The matrix that adds each class's probability to that of its plain form."""
-    forms = [BLANK, *(INDEX.get(plain(character), BLANK) for character in CHARACTERS)]
+def _folding(match: Match, device: torch.device) -> Tensor:
+    """The matrix that adds each class's probability to that of its folded form."""
+    forms = [BLANK, *(INDEX.get(_folded(character, match), BLANK) for character in CHARACTERS)]
     return functional.one_hot(torch.tensor(forms, device=device), CLASSES).float()
 
 
-def loss(output: Tensor, codes: Tensor, lengths: Tensor, exact: Tensor) -> Tensor:
-    """CTC. An inexact label is met by any case, accents and punctuation."""
-    loose = (output[~exact].exp() @ _plain_classes(output.device) + 1e-20).log()
-    lattices = output.index_put((~exact,), loose)
+def loss(output: Tensor, codes: Tensor, lengths: Tensor, matches: Tensor) -> Tensor:
+    """CTC, for each character. An inexact label is met by all the readings that match it."""
+    lattices = output
+    for match in map(Match, set(matches.tolist()) - {Match.EXACT}):
+        rows = matches == match
+        folded = output[rows].exp() @ _folding(match, output.device)
+        lattices = lattices.index_put((rows,), (folded + 1e-20).log())
     # ctc_loss's gradient is only right for the output of a log-softmax.
-    lattices = lattices.log_softmax(-1).transpose(0, 1)
+    lattices = lattices.transpose(0, 1).log_softmax(-1)
     steps = torch.full_like(lengths, len(lattices))
     total = functional.ctc_loss(
         lattices, codes, steps, lengths, reduction="sum", zero_infinity=True

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 from streamtext.engines.guided.proposals import Proposer
 from streamtext.engines.guided.reader import ctc_reader
 from streamtext.geometry import Array
-from streamtext.nets.networks import NETWORKS
+from streamtext.nets.alphabet import CHARACTERS, alphabet_of
+from streamtext.nets.networks import NETWORKS, Reader
 from streamtext.nets.runtime import Runtime, open_runtime, resolve_device
 from streamtext.nets.store import ModelStore
 from streamtext.nets.torch_runtime import load_network
@@ -21,10 +22,11 @@ from streamtext.text.language import Language
 from streamtext.train import bell, components, language, reader, svm, text_map, verifier, zhu
 from streamtext.train.export import export
 from streamtext.train.gather import gather
-from streamtext.train.loop import Batches, Plan, fit
+from streamtext.train.growth import with_present_alphabet
+from streamtext.train.loop import LEARNING_RATE, Batches, Plan, fit
 from streamtext.train.material import Material
 
-RANGE_BATCHES = 8  # from which an 8-bit network learns its ranges
+RANGE_BATCHES = 16  # from which an 8-bit network learns its ranges
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Job:
     loaders: int
     fresh: bool  # start from random weights even if the store has some
     report: Callable[[str], None]
+    rate: float = LEARNING_RATE
 
     def run(self) -> None:
         self.material.work.mkdir(parents=True, exist_ok=True)
@@ -69,12 +72,16 @@ class Job:
         return svm.examples(rng, self.material, self._runtime())
 
     def _verifier_examples(self, rng: Random) -> Iterator[tuple[Array, ...]]:
-        words = ctc_reader(self._runtime(), Language(self.store.read("language.safetensors")))
+        words = ctc_reader(
+            self._runtime(), self.store, Language(self.store.read("language.safetensors"))
+        )
         return verifier.examples(rng, self.material, Proposer(self._runtime()), words)
 
     def _plan(self, checkpoint: str) -> Plan:
         device = resolve_device(self.device)
-        return Plan(self.minutes, self.material.work / checkpoint, self.seed, device, self.loaders)
+        path = self.material.work / checkpoint
+        fixed_norms = reader.FIXED_NORMS if self.model == "reader" else 0.0
+        return Plan(self.minutes, path, self.seed, device, self.loaders, self.rate, fixed_norms)
 
     def _descend(
         self,
@@ -88,6 +95,8 @@ class Job:
         if not self.fresh and (self.store.folder / f"{self.model}.safetensors").exists():
             network = load_network(self.store, self.model)
             before = self.store.manifest()[self.model]["steps"]
+            if isinstance(network, Reader):
+                network = with_present_alphabet(network, alphabet_of(self.store))
         elif untrained:
             network = untrained(Random(self.seed), self.material)
         plan = self._plan(f"{self.model}.pt")
@@ -95,7 +104,8 @@ class Job:
         samples = (
             torch.from_numpy(b[0]) for b in islice(batches(Random(self.seed)), RANGE_BATCHES)
         )
-        export(network, self.model, self.store, samples, steps=before + steps)
+        facts = {"alphabet": CHARACTERS} if self.model == "reader" else {}
+        export(network, self.model, self.store, samples, steps=before + steps, **facts)
         plan.checkpoint.unlink()
 
     def _fit(

@@ -48,7 +48,7 @@ def test_torch_and_openvino_agree(name):
 @pytest.mark.parametrize("half", [False, True])
 def test_the_whole_detector_gives_the_same_words_in_torch(half):
     torch = in_torch(half)
-    reader = ctc_reader(torch, Language(ModelStore().read("language.safetensors")))
+    reader = ctc_reader(torch, ModelStore(), Language(ModelStore().read("language.safetensors")))
     detector = GuidedDetector(Proposer(torch), torch("verifier"))
     words = streamtext.spot(IMAGE, device="cpu")
     assert len(words) == 2

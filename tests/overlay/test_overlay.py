@@ -47,9 +47,8 @@ def test_drawing_leaves_the_frame_alone_and_survives_a_tiny_one():
 
 def test_accents_are_drawn_f10():
     assert streamtext.read_crop(tag("Zürich", 30, (10, 214, 255))[1:-1, 1:-1]).text == "Zürich"
-    assert all(
-        font_for(character) == BUNDLED for character in streamtext.nets.alphabet.CHARACTERS[1:]
-    )
+    elsewhere = {c for c in streamtext.nets.alphabet.CHARACTERS[1:] if font_for(c) != BUNDLED}
+    assert elsewhere <= set("ə♪₴₹₺₽")  # these need a system font
 
 
 def test_other_scripts_are_drawn_in_a_system_font_f10():

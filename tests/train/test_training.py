@@ -1,4 +1,3 @@
-import json
 import shutil
 from functools import partial
 from itertools import count, islice
@@ -10,55 +9,47 @@ import pytest
 import torch
 
 import streamtext
-from streamtext.nets.alphabet import CLASSES, INDEX
+from streamtext.nets.alphabet import CHARACTERS, CLASSES, INDEX, alphabet_of
 from streamtext.nets.layouts import BELL_CHARACTERS
 from streamtext.nets.networks import ComponentClassifier
 from streamtext.nets.store import BUNDLED, ModelStore
 from streamtext.train import bell, components, loop, reader, svm, zhu
-from streamtext.train.material import Material
+from streamtext.train.crops import Match, Sample
 from streamtext.train.scene_samples import scene_sample
-from streamtext.train.word_samples import word_samples
-from tests.support import cli, picture, texts, write_picture
-
-
-@pytest.fixture(scope="module")
-def material(tmp_path_factory, fonts):
-    data = tmp_path_factory.mktemp("data")
-    for name in ("incidental", "signs", "words", "backgrounds"):
-        (data / name).mkdir()
-    corners = [[125, 83], [195, 83], [195, 109], [125, 109]]
-    for i in range(20):
-        write_picture(data / f"incidental/{i}.png", "EXIT")
-        (data / f"incidental/gt_{i}.txt").write_text(
-            ",".join(map(str, np.ravel(corners))) + ",EXIT"
-        )
-    write_picture(data / "signs/a.png", "EXIT")
-    (data / "signs/a.json").write_text(json.dumps([{"polygon": corners, "text": "EXIT"}]))
-    write_picture(data / "words/a.png", "EXIT", size=(84, 36))
-    (data / "words/gt.txt").write_text('a.png, "EXIT"')
-    write_picture(data / "backgrounds/a.png", *[("|o|" * 9, 160, y) for y in range(0, 192, 20)])
-    return Material(data, fonts, data / "work")
+from streamtext.train.word_samples import rendered_word
+from tests.support import cli, picture, texts
 
 
 def test_samples_depend_on_the_seed_alone(material):
     def pixels(seed):
-        crops = [sample.crop for sample in islice(word_samples(Random(seed), material), 30)]
+        crops = [sample.crop for sample in islice(reader.samples(Random(seed), material), 30)]
         return b"".join(map(bytes, [*crops, scene_sample(Random(seed), material)[0]]))
 
     assert pixels(1) == pixels(1) != pixels(2)
 
 
 def test_rendered_words_say_what_their_labels_say(material):
-    samples = [s for s in islice(word_samples(Random(0), material), 80) if s.text]
+    rng = Random(0)
+    samples = [s for _ in range(80) if (s := rendered_word(rng, material)) and s.text]
     assert np.mean([streamtext.read_crop(s.crop).text == s.text for s in samples]) > 0.4
 
 
-def test_an_inexact_label_accepts_any_case_and_punctuation():
-    lattice = torch.full((1, 3, CLASSES), -30.0)
-    lattice[0, range(3), [INDEX[c] for c in "é.b"]] = 0
-    codes, lengths = torch.tensor([INDEX["E"], INDEX["B"]]), torch.tensor([2])
-    assert reader.loss(lattice, codes, lengths, torch.tensor([False])) < 0.01
-    assert reader.loss(lattice, codes, lengths, torch.tensor([True])) > 5
+@pytest.mark.parametrize(
+    ("reading", "label", "strictest"),
+    [
+        ("é. b", "é. b", Match.EXACT),
+        ("é. b", "E.B", Match.SIGNS),
+        ("é. b", "EB", Match.LETTERS),
+        ("O-1", "01", Match.PLATE),
+    ],
+)
+def test_a_label_accepts_the_readings_that_match_it(reading, label, strictest):
+    lattice = torch.full((1, len(reading), CLASSES), -30.0)
+    lattice[0, range(len(reading)), [INDEX[c] for c in reading]] = 0
+    for match in Match:
+        codes = torch.tensor(reader.encode(Sample(np.zeros(0), label, match)))
+        loss = reader.loss(lattice, codes, torch.tensor([len(codes)]), torch.tensor([match]))
+        assert loss < 0.01 if match >= strictest else loss > 3
 
 
 def test_training_learns_and_resumes_from_its_checkpoint(tmp_path, monkeypatch):
@@ -104,7 +95,7 @@ def test_zhu_s_filters_and_bell_s_widths_come_from_the_material(material, monkey
     assert widths["i"] < widths["n"] < widths["m"]
 
 
-@pytest.mark.parametrize("model", ["map", "reader", "components", "verifier", "zhu", "bell"])
+@pytest.mark.parametrize("model", ["map", "components", "verifier", "zhu", "bell"])
 def test_the_command_writes_weights_that_load(material, tmp_path, model, monkeypatch):
     monkeypatch.setattr(components, "POOL", components.BATCH)
     folder = shutil.copytree(BUNDLED, tmp_path / "models")
@@ -122,3 +113,18 @@ def test_the_command_writes_weights_that_load(material, tmp_path, model, monkeyp
     assert ModelStore(folder).read(f"{model}.onnx") != ModelStore().read(f"{model}.onnx")
     found = streamtext.spot(picture("EXIT"), models=folder, min_confidence=0)
     assert model == "verifier" or "EXIT" in texts(found)
+
+
+def test_a_folder_of_version_0_1_still_reads_and_training_converts_it(
+    material, models_0_1, tmp_path
+):
+    crop = picture("EXIT", size=(96, 36))
+    assert streamtext.read_crop(crop, models=models_0_1).text == "EXIT"
+    folder = shutil.copytree(models_0_1, tmp_path / "models")
+    places = "--data", material.data, "--fonts", material.font_folder, "--models", folder
+    done = cli(
+        "train", "reader", "--minutes", 0.001, "--device", "cpu", "--work", tmp_path, *places
+    )
+    assert done.exit_code == 0
+    assert alphabet_of(ModelStore(folder)) == CHARACTERS
+    assert streamtext.read_crop(crop, models=folder).text == "EXIT"

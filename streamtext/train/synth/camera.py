@@ -12,7 +12,7 @@ from streamtext.geometry import Array
 
 @cache
 def _grain() -> Array:
-    return np.random.default_rng(0).standard_normal((1500, 1500, 3), np.float32)
+    return np.random.default_rng(0).standard_normal((1500, 1800, 3), np.float32)
 
 
 def recolour(rng: Random, picture: Array) -> Array:

@@ -34,6 +34,19 @@ def add_caret(rng: Random, mask: Array, quad: Array, em: int) -> None:
     cv2.rectangle(mask, *corners, (255,), cv2.FILLED)
 
 
+def add_frame(rng: Random, mask: Array, quad: Array) -> None:
+    """The rim of a key or of a scoreboard's cell, around a character."""
+    left, top, right, bottom = geometry.bounds(quad).tolist()
+    x, y = round((left + right) / 2), round((top + bottom) / 2)
+    across, down = (round(max(bottom - top, right - left) * rng.uniform(0.7, 1.2)) for _ in "xy")
+    if rng.random() < 0.3:
+        cv2.circle(mask, (x, y), max(across, down), (255,), rng.randint(1, 4), cv2.LINE_AA)
+    else:
+        cv2.rectangle(
+            mask, (x - across, y - down), (x + across, y + down), (255,), rng.randint(1, 4)
+        )
+
+
 def add_pointer(rng: Random, crop: Array) -> None:
     rows, columns = crop.shape[:2]
     tip = rng.uniform(-0.2 * rows, columns), rng.uniform(0.2, 0.8) * rows

@@ -3,8 +3,10 @@
 import logging
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -17,6 +19,7 @@ from streamtext.errors import DataError
 from streamtext.geometry import Array
 
 EM = 40  # pixels
+MAX_TRIES = 60
 
 SUFFIXES = {".ttf", ".otf", ".woff"}
 NOT_LETTERS = re.compile(r"Weather|Symbol|D050000L|Math|7SEGGCHAN|keys", re.IGNORECASE)
@@ -27,8 +30,10 @@ COMMON = {
     *("montserrat", "open-sans", "oswald", "overpass", "roboto", "roboto-condensed", "texgyre"),
     *("source-sans-3", "urw-base35", "jost", "adf-gillius", "pc"),
 }
+PICTOGRAMS = frozenset("♪♫•■◆●▪★►")
+FALLBACKS = ("DejaVuSans.ttf", "FreeSerif.ttf", "FreeSans.ttf", "LiberationSans-Regular.ttf")
 COMMON_WEIGHT = 10.0
-WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 30.0}  # segment digits are like no others
+WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 15.0, "doto": 4.0}  # like no others
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)
 
@@ -45,6 +50,7 @@ class Font:
     def __init__(self, path: Path, em: int = EM) -> None:
         self.path = path
         self.em = em
+        self.fallback: Font | None = None  # draws the `PICTOGRAMS` that this font lacks
         self._glyphs: dict[str, Glyph] = {}
 
     @cached_property
@@ -56,7 +62,7 @@ class Font:
         if self.path.name.startswith("DSEG7"):
             return frozenset("0123456789:.- ")
         with TTFont(self.path, lazy=True) as font:
-            return frozenset(chr(code) for code in font.getBestCmap() or () if code < 0x2100)
+            return frozenset(chr(code) for code in font.getBestCmap() or () if code < 0x2700)
 
     @cached_property
     def capitals_only(self) -> bool:
@@ -73,14 +79,28 @@ class Font:
         return self.glyph("i").advance == self.glyph("M").advance
 
     @cached_property
+    def common(self) -> bool:
+        return self.path.parent.name in COMMON
+
+    @cached_property
+    def upright(self) -> bool:
+        """Neither slanted nor a hairline."""
+        return _style_weight(self.path.name) == 1
+
+    @cached_property
     def least_gap(self) -> float:
         """Between words. In a fixed pitch, only a full cell exceeds the gap beside a narrow 1."""
         if self.path.name.startswith("DSEG"):
             return self.glyph("0").advance
         return self.glyph(" ").advance * 0.8
 
+    def can_draw(self, text: str) -> bool:
+        return set(text) - self.characters <= (PICTOGRAMS if self.fallback else set())
+
     def glyph(self, character: str) -> Glyph:
         if character not in self._glyphs:
+            if self.fallback and character in PICTOGRAMS and character not in self.characters:
+                return self.fallback.glyph(character)
             left, top, right, bottom = map(int, self._face.getbbox(character, anchor="ls"))
             canvas = Image.new("L", (max(right - left, 1), max(bottom - top, 1)))
             ImageDraw.Draw(canvas).text((-left, -top), character, 255, self._face, anchor="ls")
@@ -108,7 +128,12 @@ class FontLibrary:
                 families.setdefault(path.parent.name, []).append(Font(path, em))
         if not families:
             raise DataError(f"{folder}: no fonts; scripts/fetch-fonts.sh fetches them")
+        self._families = families
         self.fonts = [font for family in families.values() for font in family]
+        named = (Font(path, em) for name in FALLBACKS for path in sorted(folder.glob(f"*/{name}")))
+        fallbacks = [font for font in named if font.characters >= PICTOGRAMS]
+        for font, fallback in zip(self.fonts, cycle(fallbacks), strict=False):
+            font.fallback = fallback
         weights: list[float] = []
         for name, family in families.items():
             styles = np.array([_style_weight(font.path.name) for font in family])
@@ -120,6 +145,21 @@ class FontLibrary:
             font = rng.choices(self.fonts, cum_weights=self._cumulative)[0]
             if "0" in font.characters:
                 return font
+
+    def upright_in(self, families: frozenset[str]) -> list[Font]:
+        found = (font for name in sorted(families) for font in self._families.get(name, ()))
+        return [font for font in found if font.upright]
+
+    def pick_for(
+        self, rng: Random, text: str, suits: Callable[[Font], bool] = lambda _: True
+    ) -> Font | None:
+        """A font that draws a text as it is spelled, if one is found in a few tries."""
+        for _ in range(MAX_TRIES):
+            font = self.pick(rng)
+            able = font.can_draw(text) and suits(font)
+            if able and (text == text.upper() or not font.capitals_only):
+                return font
+        return None
 
 
 def _style_weight(name: str) -> float:

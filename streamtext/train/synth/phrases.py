@@ -5,15 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from random import Random
 
-from wordfreq import top_n_list
-
 from streamtext.nets.alphabet import ACCENTED, CHARACTERS, INDEX
 from streamtext.train.synth.fonts import Font
+from streamtext.train.synth.languages import LANGUAGES, vocabulary
 
-LANGUAGES = {
-    **{"en": 62, "es": 7, "fr": 7, "de": 5, "pt": 3, "it": 2, "pl": 2, "cs": 2, "tr": 2},
-    **dict.fromkeys(("nl", "sv", "da", "fi", "hu", "ro", "id", "nb"), 1),
-}
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 LONE_WORDS = (*"IIIIaaaAy&", *"2357", "I'm", "I'll", "it's", "don't", "if", "it", "is")
@@ -25,17 +20,22 @@ WRAPPERS = (
 )
 
 
-@cache
-def vocabulary(language: str) -> list[str]:
-    words = top_n_list(language, 60_000 if language == "en" else 15_000)
-    return [word for word in words if len(word) <= 16 and all(c in INDEX for c in word)]
-
-
-def _word(rng: Random, language: str = "") -> str:
+def any_word(rng: Random, language: str = "") -> str:
     language = language or rng.choices(list(LANGUAGES), list(LANGUAGES.values()))[0]
     words = vocabulary(language)
     # Between uniform and Zipf: short, common words appear without crowding out the rest.
     return words[int(len(words) * rng.random() ** rng.choice((1, 2, 3, 8)))]
+
+
+@cache
+def _words_beginning(letter: str) -> list[str]:
+    return [word for word in vocabulary("en")[:20_000] if word.startswith(letter)]
+
+
+def word_beginning(rng: Random, letter: str) -> str:
+    """An English word. It has a capital if that is an I."""
+    word = rng.choice(_words_beginning(letter))
+    return word.capitalize() if letter == "i" else word
 
 
 def _spoken(rng: Random) -> str:
@@ -49,7 +49,7 @@ def _digits(rng: Random, least: int, most: int) -> str:
     return "".join(rng.choices(string.digits, k=rng.randint(least, most)))
 
 
-def _clock(rng: Random) -> str:
+def clock(rng: Random) -> str:
     hour = rng.choice(("{}", "{:02}")).format(rng.randrange(24))
     return hour + "".join(f":{rng.randrange(60):02}" for _ in range(rng.randint(1, 2)))
 
@@ -62,8 +62,12 @@ def _date(rng: Random) -> str:
     return rng.choice("/-.").join(rng.choice([*orders, (day, rng.choice(MONTHS), year)]))
 
 
+def decimal(rng: Random) -> str:
+    return _digits(rng, 1, 3) + rng.choice(("", "", rng.choice("..,") + _digits(rng, 1, 3)))
+
+
 def _amount(rng: Random) -> str:
-    number = _digits(rng, 1, 3) + rng.choice(("", "", rng.choice("..,") + _digits(rng, 1, 3)))
+    number = decimal(rng)
     if rng.random() < 0.5:
         return rng.choice("$$€£¥#+-") + number
     return number + rng.choice(("", "%", "%", "€", "°", "°C", "kg", "g", "ml", "km", "m", "th"))
@@ -84,8 +88,10 @@ def _code(rng: Random) -> str:
 
 
 def _address(rng: Random) -> str:
-    host = _word(rng, "en") + rng.choice((".com", ".com", ".org", ".net", ".co.uk", ".de", ".io"))
-    return rng.choice(("", "www.", "www.", "http://", _word(rng, "en")[:6] + "@")) + host
+    host = any_word(rng, "en") + rng.choice(
+        (".com", ".com", ".org", ".net", ".co.uk", ".de", ".io")
+    )
+    return rng.choice(("", "www.", "www.", "http://", any_word(rng, "en")[:6] + "@")) + host
 
 
 def _jumble(rng: Random) -> str:
@@ -99,23 +105,29 @@ def _number(rng: Random) -> str:
 
 
 def _compound(rng: Random) -> str:
-    first, second = _word(rng)[:7].title(), _word(rng)[:7].title()
+    first, second = any_word(rng)[:7].title(), any_word(rng)[:7].title()
     return first + rng.choice(("-", "-", "/", "&", "_", "'", "", ".")) + second
 
 
 KINDS: dict[Callable[[Random], str], float] = {
-    _word: 68,
+    any_word: 68,
     _jumble: 8,
     _number: 6,
     _code: 5,
     _amount: 4,
     _compound: 2.5,
-    _clock: 2.5,
+    clock: 2.5,
     _date: 2.5,
     _address: 1.5,
     _ordinal: 0.5,
 }
 CASES: tuple[Callable[[str], str], ...] = (*(str.upper,) * 4, *(str.title,) * 2, *(str,) * 3)
+
+
+def figure(rng: Random) -> str:
+    """Anything in a line that is not a plain word."""
+    kinds = (_number, _number, _amount, _amount, decimal, _code, clock, _date, _address, _jumble)
+    return rng.choice(kinds)(rng)
 
 
 def phrase(rng: Random, font: Font, count: int, spoken: bool = False) -> list[str]:
@@ -140,6 +152,6 @@ def phrase(rng: Random, font: Font, count: int, spoken: bool = False) -> list[st
 
 def stamp_words(rng: Random) -> list[str]:
     """A date and a time, as a camera writes them."""
-    day = rng.choice((rng.choice(DAYS), rng.choice(DAYS), _word(rng)[:3].title()))
-    after = rng.choice(("AM", "PM", _code(rng), _word(rng).title()))
-    return [_date(rng), *[day] * rng.randint(0, 1), _clock(rng), *[after] * (rng.random() < 0.3)]
+    day = rng.choice((rng.choice(DAYS), rng.choice(DAYS), any_word(rng)[:3].title()))
+    after = rng.choice(("AM", "PM", _code(rng), any_word(rng).title()))
+    return [_date(rng), *[day] * rng.randint(0, 1), clock(rng), *[after] * (rng.random() < 0.3)]

@@ -107,3 +107,9 @@ def arch(mask: Array, quad: Array, rise: float) -> tuple[Array, Array]:
     x += np.clip(2 * drop / half, -0.6, 0.6) * across * (y - (top + bottom) / 2)
     bent = cv2.remap(mask, x, y, cv2.INTER_LINEAR)
     return bent, geometry.box(left, top + pad + min(drop, 0), right, bottom + pad + max(drop, 0))
+
+
+def slanted(quad: Array, slope: float) -> Array:
+    """A level quad whose crop shows upright letters leaning to the right by this slope."""
+    lean = slope * float(geometry.heights(quad)) / 2
+    return quad + np.array([[-lean, 0], [-lean, 0], [lean, 0], [lean, 0]], np.float32)

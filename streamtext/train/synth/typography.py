@@ -1,5 +1,6 @@
 """What print has and a list of words lacks: signs that stand apart, and typographers' marks."""
 
+import re
 from random import Random
 
 from streamtext.train.synth.fonts import Font
@@ -9,8 +10,10 @@ OPENING_SHARE = 0.04  # of the lines; four times that in speech
 AFTER = (*"&&&&----??!!::;+=/|»",)
 AFTER_NUMBERS = (*"%%€€$-+=/",)
 OPENING = (*"------«",)
-TYPED = str.maketrans({"\u2019": "'", "\u2018": "'", "“": '"', "”": '"', "\u2013": "-", "—": "-"})
-BULLET = "•"  # drawn but not labelled
+TYPED = str.maketrans(
+    {"\u2019": "'", "\u2018": "'", "“": '"', "”": '"', "„": '"', "\u2013": "-", "—": "-"}
+    | {"…": "...", "♫": "♪"}
+)
 
 
 def _printed(rng: Random, word: str) -> str:
@@ -21,18 +24,25 @@ def _printed(rng: Random, word: str) -> str:
     return word.replace("'", "\u2019").replace('"', "”")
 
 
-def set_in_print(rng: Random, font: Font, words: list[str], spoken: bool) -> list[str]:
+def set_in_print(rng: Random, font: Font, words: list[str], spoken: bool = False) -> list[str]:
     """A line's words, some with a sign that stands apart, and some with curled quotes."""
-    printed, curled = [], rng.random() < 0.35
+    printed, curls = [], rng.random() < 0.35
     for index, plain in enumerate(words):
         word = plain
         if word[-1].isalnum() and rng.random() < SIGN_SHARE * (1 + spoken):
             word += " " + rng.choice(AFTER_NUMBERS if word.isdigit() else AFTER)
         if index == 0 and rng.random() < OPENING_SHARE * (1 + 3 * spoken):
             word = f"{rng.choice(OPENING)} {word}"
-        word = _printed(rng, word) if curled else word
+        word = _printed(rng, word) if curls else word
         printed.append(word if font.characters.issuperset(word) else plain)
     return printed
+
+
+def curled(rng: Random, line: str) -> str:
+    """A line with a typographer's quotes, dashes and ellipses."""
+    line = re.sub(r"(?<!\S)-(?= )", rng.choice("\u2013—"), line)
+    line = re.sub(r'(?<!\S)"', rng.choice("““„"), re.sub(r"(?<!\S)'", "\u2018", line))
+    return line.replace("'", "\u2019").replace('"', "”").replace("...", rng.choice(("…", "...")))
 
 
 def typed(text: str) -> str:
