@@ -11,6 +11,7 @@ from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any
+lazy import ssl
 
 from streamtext.errors import SettingsError
 
@@ -19,7 +20,7 @@ READERS = ("ctc", "graph", "ppocr")
 CHANNELS = ("Y", "Cr", "Cb", "a", "b")
 AS_PUBLISHED = "published"
 DEVICES = ("auto", "cpu", "cuda")
-MOST_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
+MAX_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
 
 WEB_HOST = "127.0.0.1"
 WEB_PORT = 8420
@@ -86,7 +87,18 @@ def _word_list(value: Any) -> tuple[str, ...]:
         text = "\0"
     if "\0" in text:  # also UTF-16 without a byte-order mark
         raise SettingsError(f"{value}: not UTF-8 text; save it as UTF-8")
-    return tuple(re.findall(r"[^\s,;]+", unicodedata.normalize("NFC", text)))
+    # A CSV file's quotes only separate words too, since every cell is split at its spaces.
+    return tuple(re.findall(r'[^\s,;"]+', unicodedata.normalize("NFC", text)))
+
+
+def _certificates(value: str | os.PathLike[str]) -> Path:
+    try:
+        ssl.create_default_context(cafile=(path := Path(value)))
+    except ssl.SSLError:
+        raise SettingsError(f"{value}: it holds no certificate in PEM form") from None
+    except OSError as error:
+        raise SettingsError(f"{value}: {error.strerror}") from None
+    return path
 
 
 @dataclass(frozen=True)
@@ -96,7 +108,7 @@ class Settings:
     detector: str = DETECTORS[0]
     reader: str = READERS[0]
     device: str = DEVICES[0]
-    workers: int | None = None  # None: one for each CPU, up to MOST_DEFAULT_WORKERS
+    workers: int | None = None  # None: one for each CPU, up to MAX_DEFAULT_WORKERS
     models: Path | None = None  # None: the bundled weights
 
     min_confidence: float = 0.4
@@ -112,6 +124,7 @@ class Settings:
     rate: float | None = None
     realtime: bool = False
     wait: bool = False
+    ca_file: Path | None = None  # None: the system's certificates
 
     @classmethod
     def of(cls, **given: Any) -> Settings:
@@ -159,7 +172,7 @@ class Settings:
 
     @property
     def worker_count(self) -> int:
-        return self.workers or min(usable_cpus(), MOST_DEFAULT_WORKERS)
+        return self.workers or min(usable_cpus(), MAX_DEFAULT_WORKERS)
 
 
 def _only(kind: type) -> Callable[[Any], Any]:
@@ -181,4 +194,5 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "models": Path,
     "words": _word_list,
     "size": _size,
+    "ca_file": _certificates,
 }

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -29,6 +30,16 @@ srt: false
 paths:
   all_others:
 """
+ENCRYPTION = """
+rtspEncryption: optional
+rtspsAddress: 127.0.0.1:{rtsps_port}
+rtspServerCert: {certificate}
+rtspServerKey: {key}
+rtmpEncryption: optional
+rtmpsAddress: 127.0.0.1:{rtmps_port}
+rtmpServerCert: {certificate}
+rtmpServerKey: {key}
+"""
 LOGIN = """
 authInternalUsers:
 - {{user: any, permissions: [{{action: publish}}]}}
@@ -46,18 +57,46 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+class Certificates:
+    """PEM files, each with its private key beside it as a .key file."""
+
+    def __init__(self, folder):
+        self._folder = Path(folder)
+        self.authority = self._make("authority")
+        signer = ["-CA", self.authority, "-CAkey", self.authority.with_suffix(".key")]
+        signer += ["-addext", "basicConstraints=CA:FALSE"]
+        self.signed = self._make("signed", *signer, "-addext", "subjectAltName=IP:127.0.0.1")
+        self.misnamed = self._make("misnamed", *signer, "-addext", "subjectAltName=DNS:a.invalid")
+        self.own = self._make("camera.invalid")  # self-signed, as a camera leaves the factory
+
+    def _make(self, name, *options):
+        path = self._folder / f"{name}.pem"
+        command = ["openssl", "req", "-x509", "-nodes", "-subj", f"/CN={name}", *options]
+        command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+        command += ["-out", path, "-keyout", path.with_suffix(".key")]
+        subprocess.run(command, check=True, capture_output=True)
+        return path
+
+
 class RtspServer:
-    def __init__(self, folder, password=None, rtmp=False):
+    def __init__(self, folder, password=None, rtmp=False, certificate=None):
         self.port, self.rtmp_port = free_port(), free_port()
         self._file = Path(folder) / f"{self.port}.yml"
         text = CONFIGURATION.format(
-            port=self.port, rtmp=str(rtmp).lower(), rtmp_port=self.rtmp_port
+            port=self.port, rtmp=str(rtmp or bool(certificate)).lower(), rtmp_port=self.rtmp_port
         )
+        if certificate:
+            self._secure = {"rtsps_port": free_port(), "rtmps_port": free_port()}
+            key = certificate.with_suffix(".key")
+            text += ENCRYPTION.format(certificate=certificate, key=key, **self._secure)
         self._file.write_text(text + (LOGIN.format(password=password) if password else ""))
         self.start()
 
     def url(self, path="cam", login=""):
         return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
+
+    def secure_urls(self, path="cam"):
+        return [f"{s}://127.0.0.1:{self._secure[f'{s}_port']}/{path}" for s in ("rtsps", "rtmps")]
 
     def start(self):
         self._process = subprocess.Popen(
@@ -115,12 +154,16 @@ class Camera:
 
 
 @contextmanager
-def http_server(handler):
+def http_server(handler, certificate=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    if certificate:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+        server.socket = context.wrap_socket(server.socket, server_side=True)
     server.handle_error = lambda *_: None  # clients hang up on purpose
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
     finally:
         server.shutdown()
         server.server_close()

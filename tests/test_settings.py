@@ -51,7 +51,13 @@ def test_start_and_end_keep_the_file_s_own_times_and_frame_numbers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [b"Zoo\nCaf\xc3\xa9\n", b"\xef\xbb\xbfZoo\r\n\r\n Cafe\xcc\x81 \r\n"]
+    "content",
+    [
+        b'"Zoo","Caf\xc3\xa9"\r\n',
+        b'"Zoo, Caf\xc3\xa9";""',
+        b"Zoo\nCaf\xc3\xa9\n",
+        b"\xef\xbb\xbfZoo\r\n\r\n Cafe\xcc\x81 \r\n",
+    ],
 )
 def test_a_word_list_is_read_as_people_save_it(tmp_path, content):
     (tmp_path / "w.txt").write_bytes(content)
@@ -71,6 +77,7 @@ def test_a_word_list_in_another_encoding_is_refused_by_name(tmp_path, encoding):
         *({"region": "1,2,3"}, {"region": "0,0,0,5"}, {"region": "0,0,inf,5"}, {"match": "("}),
         *({"workers": 0}, {"workers": 1.5}, {"reader": "best"}, {"start": 5, "end": 4}),
         *({"start": -1}, {"size": "big"}, {"min_confidence": 45}, {"colour": 1}, {"wait": "no"}),
+        *({"ca_file": "absent.pem"}, {"ca_file": __file__}),
     ],
 )
 def test_bad_settings_are_refused(bad):
@@ -92,7 +99,7 @@ def test_any_text_is_a_time_or_an_error(text):
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
-def test_workers_follow_the_cpus_that_the_process_may_use_f13():
+def test_workers_follow_the_cpus_that_the_process_may_use():
     program = (
         "import os; os.sched_setaffinity(0, {min(os.sched_getaffinity(0))}); os.cpu_count = lambda: 96\n"
         "from streamtext.settings import Settings; assert Settings().worker_count == 1"

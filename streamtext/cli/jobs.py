@@ -1,17 +1,26 @@
 """From a command line's sources, folders and camera files to a list of jobs."""
 
+import glob
+import logging
 import os
+import sys
 import tomllib
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from streamtext.errors import SettingsError, SourceError
 from streamtext.settings import Settings
-from streamtext.sources.opening import MEDIA_SUFFIXES, display_name, is_device, is_file, media_in
+from streamtext.sources.folders import MEDIA_SUFFIXES, list_folder
+from streamtext.sources.opening import display_name, is_device, is_file
 
 SHARED_SETTINGS = {"workers", "device"}  # all cameras share one pool
+PATH_SETTINGS = ("words", "models", "ca_file", "source")  # relative to the camera file
+MAX_SUFFIXES_SHOWN = 5
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,15 +35,36 @@ class Job:
         return not is_file(self.spec) or self.settings.realtime
 
 
+def _matches(source: str) -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    if sys.platform == "win32" and is_file(source) and not os.path.lexists(source):
+        return sorted(glob.glob(os.path.expanduser(source), recursive=True)) or [source]
+    return [source]
+
+
+def _report_passed_over(folder: str, others: list[Path]) -> None:
+    counts = Counter(path.suffix.lower() or "no suffix" for path in others)
+    kinds = [suffix for suffix, _ in counts.most_common(MAX_SUFFIXES_SHOWN)]
+    log.warning(
+        "%s: passed over %s (%s)",
+        folder,
+        "1 other file" if len(others) == 1 else f"{len(others)} other files",
+        ", ".join(kinds + ["..."] * (len(counts) > len(kinds))),
+    )
+
+
 def expand(
     sources: Sequence[str], suffixes: set[str] = MEDIA_SUFFIXES
 ) -> tuple[list[str], list[SourceError]]:
     """Replaces each folder by its pictures and videos."""
     specs: list[str] = []
     failures = []
-    for source in sources:
+    for source in [*_matches(source) for source in sources]:
         if is_file(source) and os.path.isdir(source):
-            if not (found := media_in(Path(source), suffixes)):
+            found, others = list_folder(Path(source), suffixes)
+            if others:
+                _report_passed_over(source, others)
+            if not found:
                 failures.append(SourceError(f"{source}: no pictures or videos in this folder"))
             specs += map(str, found)
         else:
@@ -52,7 +82,7 @@ def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
     try:
         document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise SettingsError(f"{path}: {error.strerror}") from None
+        raise SettingsError(f"{display_name(path)}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
@@ -64,7 +94,7 @@ def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
         raise SettingsError(f"{path}: it needs a [cameras.NAME] table for each camera")
 
     def beside_file(table: dict[str, Any]) -> dict[str, Any]:
-        paths = (key for key in ("words", "models", "source") if isinstance(table.get(key), str))
+        paths = (key for key in PATH_SETTINGS if isinstance(table.get(key), str))
         return table | {
             k: os.path.join(os.path.dirname(path), table[k])
             for k in paths
@@ -97,10 +127,10 @@ def plan(sources: Sequence[str], given: dict[str, Any]) -> tuple[list[Job], list
         jobs += camera_file(spec, given) if is_list else [Job(spec, display_name(spec), settings)]
     if (settings.size or settings.rate) and not any(is_device(job.spec) for job in jobs):
         raise SettingsError("--size and --rate are for a webcam or the screen; there is none here")
-    # URLs may differ only in what is hidden.
-    seen: set[str] = set()
+    seen: set[str] = set()  # URLs may differ only in what is hidden
     for i, job in enumerate(jobs):
-        if job.name in seen:
-            jobs[i] = Job(job.spec, f"{job.name} ({i + 1})", job.settings)
+        name = f"{job.name} ({i + 1})" if job.name in seen else job.name
+        own = job.settings if is_device(job.spec) else replace(job.settings, size=None, rate=None)
+        jobs[i] = Job(job.spec, name, own)
         seen.add(job.name)
     return jobs, failures

@@ -5,11 +5,13 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import click
 
+from streamtext import urls
 from streamtext.cli import process
 from streamtext.cli.cameras import cameras
 from streamtext.cli.evaluate import evaluate
@@ -36,10 +38,33 @@ def _interrupter() -> Callable[..., None]:
     return interrupt
 
 
+def _without_secrets(message: str, arguments: Sequence[str]) -> str:
+    """An error may quote an argument, and a URL may have been typed in any argument's place."""
+    for argument in sorted(arguments, key=len, reverse=True):
+        value = argument.partition("=")[2] if argument.startswith("--") else argument
+        if not os.path.lexists(value) and (shown := urls.shown(value)) != value:
+            for quoted in (repr(value)[1:-1], value, str(PurePath(value))):
+                message = message.replace(quoted, shown)
+    return message
+
+
 class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows click would expand `$` and wildcards, even in passwords and patterns.
+        options["windows_expand_args"] = False
+        return super().main(*arguments, **options)
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        context.meta["typed"] = tuple(arguments)
+        return super().parse_args(context, arguments)
+
     def invoke(self, context: click.Context) -> Any:
+        typed = context.meta["typed"]
         try:
             return super().invoke(context)
+        except click.UsageError as error:
+            message = _without_secrets(error.format_message(), typed)
+            raise click.UsageError(message, error.ctx) from None
         except KeyboardInterrupt:
             sys.exit(INTERRUPTED)
         except StreamtextError as error:
@@ -47,7 +72,7 @@ class Commands(click.Group):
             if isinstance(error, PipeClosedError):
                 status = PIPE_CLOSED
             else:
-                complain(error)
+                complain(StreamtextError(_without_secrets(str(error), typed)))
             try:
                 sys.stdout.flush()
             except OSError:  # or Python would report the closed pipe again as it exits

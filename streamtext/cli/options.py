@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from streamtext.settings import DETECTORS, DEVICES, MOST_DEFAULT_WORKERS, READERS, Settings
+from streamtext.settings import DETECTORS, DEVICES, MAX_DEFAULT_WORKERS, READERS, Settings
 
 
 def _together[Command: Callable[..., Any]](
@@ -47,7 +47,7 @@ reading = _together(
         "--workers",
         type=int,
         metavar="N",
-        help=f"Detection threads.  [default: one a CPU, up to {MOST_DEFAULT_WORKERS}]",
+        help=f"Detection threads.  [default: one a CPU, up to {MAX_DEFAULT_WORKERS}]",
     ),
     click.option("--models", metavar="DIR", help="Use the weights in this folder."),
 )
@@ -78,10 +78,15 @@ filtering = _together(
 )
 
 live = _together(
-    click.option("--size", metavar="WxH", help="The size to ask of a webcam or the screen."),
+    click.option(
+        "--size", metavar="WxH", help="The size to ask of a webcam, or to fit the screen in."
+    ),
     click.option("--rate", type=float, metavar="FPS", help="The frame rate to ask of it."),
     click.option("--realtime", is_flag=True, default=None, help="Play files as a camera would."),
     click.option(
         "--wait", is_flag=True, default=None, help="Wait for a camera that is not there yet."
+    ),
+    click.option(
+        "--ca-file", metavar="FILE", help="Trust only this certificate or authority for sources."
     ),
 )

@@ -11,7 +11,7 @@ lazy from streamtext.cli.jobs import expand
 lazy from streamtext.cli.messages import complain
 lazy from streamtext.outputs.files.jsonl import json_line
 lazy from streamtext.outputs.output import reported
-lazy from streamtext.sources.opening import PICTURE_SUFFIXES
+lazy from streamtext.sources.folders import PICTURE_SUFFIXES
 
 
 @click.command()

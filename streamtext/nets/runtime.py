@@ -49,8 +49,15 @@ def driver_has_gpu() -> bool:
 def _torch_obstacle() -> str | None:
     if importlib.util.find_spec("torch") is None:
         return f"torch is not installed; {GPU_EXTRA}"
-
-    return None if torch.cuda.is_available() else "this build of torch cannot use it"
+    if torch.version.cuda is None:  # as on Windows, where PyPI's build is for the CPU alone
+        return "this build of torch has no CUDA; install one from pytorch.org"
+    if not torch.cuda.is_available():
+        return "this build of torch cannot use it"
+    try:  # torch calls a GPU available even if it has no kernels for one so old
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return f"this build of torch cannot run on it ({str(error).partition('\n')[0]})"
+    return None
 
 
 @cache

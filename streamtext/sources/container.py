@@ -10,18 +10,23 @@ from threading import Event
 from typing import NamedTuple
 
 import av
+from av.container import InputContainer
 
 from streamtext.errors import SourceError
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 from streamtext.sources.display import Deinterlacer, Display
-from streamtext.sources.source import MOST_PIXELS, USUAL_RATE, check_size
+from streamtext.sources.hls import Fetcher
+from streamtext.sources.packets import from_key_frame, without_jumps
+from streamtext.sources.source import MAX_PIXELS, USUAL_RATE, check_size, reading
+from streamtext.sources.watchdog import Watchdog
 
 OPEN_TIMEOUT = 6.0  # seconds; PyAV allows this for connecting, and again for probing
 READ_TIMEOUT = 5.0
 THREAD_PIXELS = 700_000
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
+NO_PRESENTATION_TIMES = {"avi", "asf"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Address:
     format: str | None = None
     options: dict[str, str] = field(default_factory=dict)
     local: bool = False  # a file
+    device: bool = False  # a webcam or the screen
+    max_size: tuple[int, int] | None = None  # larger pictures are reduced to fit
 
 
 class Decoded(NamedTuple):
@@ -41,9 +48,9 @@ class Decoded(NamedTuple):
 
 
 class OpenError(SourceError):
-    def __init__(self, name: str, cause: str, code: int | None = None) -> None:
-        super().__init__(f"{name}: {cause}")
-        self.code = code
+    def __init__(self, message: str, code: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code  # the system's error number
 
 
 def describe(error: av.FFmpegError) -> str:
@@ -55,29 +62,47 @@ def describe(error: av.FFmpegError) -> str:
     return str(error.strerror)
 
 
+def _open(address: Address, fetcher: Fetcher | None) -> InputContainer:
+    # PyAV gives `options` to the decoders too. There a device's `video_size` would replace the
+    # size that the driver has really chosen.
+    shared, own = ({}, address.options) if address.device else (address.options, {})
+    began = time.monotonic()
+    try:
+        opened = av.open(
+            address.target,
+            mode="r",
+            format=address.format,
+            # The limit also stops the decoding that FFmpeg does to probe a file.
+            options={**shared, "max_pixels": str(MAX_PIXELS)},
+            container_options=own,
+            timeout=None if address.local else (OPEN_TIMEOUT, READ_TIMEOUT),
+            io_open=fetcher,
+        )
+    except av.FFmpegError as error:
+        cause, code = describe(error), error.errno
+        if fetcher and fetcher.failure:
+            cause = fetcher.failure
+        elif isinstance(error, av.InvalidDataError | av.EOFError) and address.local:
+            cause = "not a video or a picture, or cut off before its index"
+        elif time.monotonic() - began >= OPEN_TIMEOUT:  # RTSP calls it invalid data
+            cause, code = NO_ANSWER, errno.ETIMEDOUT
+        raise OpenError(f"{address.name}: {cause}", code) from None
+    if fetcher:
+        fetcher.failure = None  # a variant that is missing does not matter if another plays
+    return opened
+
+
 class Container:
-    def __init__(self, address: Address) -> None:
-        self.name = address.name
+    def __init__(self, address: Address, fetcher: Fetcher | None = None) -> None:
+        self.address, self.name = address, address.name
+        self._fetcher = fetcher
+        self._watchdog: Watchdog | None = None
         self.damaged = False  # some packet could not be decoded
         self.cut_short = False  # the latest packet was incomplete
         self.reached = 0.0  # the furthest time of any stream
-        began = time.monotonic()
-        try:
-            self._input = av.open(
-                address.target,
-                mode="r",
-                format=address.format,
-                # The limit also stops the decoding that FFmpeg does to probe a file.
-                options={**address.options, "max_pixels": str(MOST_PIXELS)},
-                timeout=None if address.local else (OPEN_TIMEOUT, READ_TIMEOUT),
-            )
-        except av.FFmpegError as error:
-            cause = describe(error)
-            if isinstance(error, av.InvalidDataError | av.EOFError) and address.local:
-                cause = "not a video or a picture, or cut off before its index"
-            elif time.monotonic() - began >= OPEN_TIMEOUT:  # RTSP calls it invalid data
-                cause = NO_ANSWER
-            raise OpenError(self.name, cause, error.errno) from None
+        self._skip_to: float | None = None
+        self._pictured = 0.0  # when the latest frame was decoded
+        self._input = _open(address, fetcher)
         try:
             self._video = self._video_stream()
         except SourceError:
@@ -88,6 +113,7 @@ class Container:
             Fraction(r.numerator, r.denominator) for r in rates if r and 0 < float(r) <= 480
         )
         self.format = self._input.format.name
+        self._may_jump = bool(self._input.format.flags & av.format.Flags.ts_discont.value)
         self.start = (self._input.start_time or 0) / av.time_base
         self.duration = (self._input.duration or 0) / av.time_base  # 0 if it has no end
         if self.format == "avi":  # FFmpeg scales an AVI's duration to what is left of the file
@@ -100,23 +126,44 @@ class Container:
         videos = [s for s in self._input.streams.video if not s.disposition & cover]
         if not videos:
             sound = "; it holds only sound" if self._input.streams.audio else ""
-            raise OpenError(self.name, f"there is no picture in it{sound}")
+            raise OpenError(f"{self.name}: there is no picture in it{sound}")
         best = self._input.streams.best("video")
         video = next((stream for stream in videos if stream is best), videos[0])
         if video.codec_context is None:
-            raise OpenError(self.name, "its video codec is not supported")
+            raise OpenError(f"{self.name}: its video codec is not supported")
         if video.codec_context.name in TEXT_ART:
-            raise OpenError(self.name, "not a video or a picture")
+            raise OpenError(f"{self.name}: not a video or a picture")
         check_size(self.name, video.codec_context.width, video.codec_context.height)
         return video
 
     def seek(self, position: float) -> None:
         """Goes to a key frame at or before a time on the container's clock."""
-        # Formats without an index land on any packet, up to a group of pictures too late.
-        margin = 12 if self.format in ("mpegts", "mpeg") else 0
-        if self.duration and position - margin > self.start:
+        # FFmpeg would search by timestamp, which fails where they jump. A playlist has an index.
+        if self._may_jump and self.format != "hls":
+            self._skip_to = position
+        elif self.duration:
             with suppress(av.FFmpegError):  # what cannot seek is decoded from its start
-                self._input.seek(int((position - margin) * av.time_base))
+                self._input.seek(int(position * av.time_base))
+
+    def _note_progress(self, packet: av.Packet) -> None:
+        if packet.pts is not None or packet.dts is not None:
+            end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
+            self.reached = max(self.reached, float(end * packet.time_base))
+
+    def _video_packets(self, live: bool, stop: Event) -> Iterator[av.Packet]:
+        if live:
+            self._watchdog = Watchdog(self._input, self.address.device)
+        watchdog = self._watchdog
+        timeout = max(READ_TIMEOUT, float(2 / self.rate))
+        for packet in watchdog.packets(timeout, stop) if watchdog else self._input.demux():
+            if stop.is_set():
+                return
+            # The watchdog is content with sound alone.
+            if live and time.monotonic() - self._pictured > 2 * timeout:
+                raise SourceError(f"{self.name}: no picture is arriving")
+            self._note_progress(packet)
+            if packet.stream is self._video:
+                yield packet
 
     def _frames(self, live: bool, stop: Event) -> Iterator[av.VideoFrame]:
         # Frame threading speeds files up, and delays live streams.
@@ -126,18 +173,14 @@ class Container:
         codec.thread_count = min(usable_cpus(), codec.width * codec.height // THREAD_PIXELS + 1, 8)
         deinterlacer = Deinterlacer()
         smeared = suspect = False
-        pictured = time.monotonic()
-        for packet in self._input.demux():
-            if stop.is_set():
-                return
-            # The read timeout is content with sound alone.
-            if live and time.monotonic() - pictured > 2 * READ_TIMEOUT:
-                raise SourceError(f"{self.name}: no picture is arriving")
-            if packet.pts is not None or packet.dts is not None:
-                end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
-                self.reached = max(self.reached, float(end * packet.time_base))
-            if packet.stream is not self._video:
-                continue
+        self._pictured = time.monotonic()
+        packets = self._video_packets(live, stop)
+        if self._may_jump and not live:
+            packets = without_jumps(packets, self.rate)
+        if self._skip_to is not None:
+            packets = from_key_frame(packets, self._skip_to)
+        for packet in packets:
+            self._note_progress(packet)  # its time may have been shifted
             if packet.size:
                 # A parser may put the mark of a loss on the packet before it.
                 suspect, self.cut_short = self.cut_short or packet.is_corrupt, packet.is_corrupt
@@ -152,14 +195,14 @@ class Container:
                 smeared = frame.is_corrupt or suspect or (smeared and not frame.key_frame)
                 if not (live and smeared):
                     yield from deinterlacer.push(frame)
-                    pictured = time.monotonic()
+                    self._pictured = time.monotonic()
         yield from deinterlacer.flush()
 
     def _stamp(self, frame: av.VideoFrame) -> float | None:
         codec = self._video.codec_context
-        if self.format != "avi" or codec.name not in ("h264", "hevc"):
+        if self.format not in NO_PRESENTATION_TIMES or codec.name not in ("h264", "hevc"):
             return frame.time
-        # AVI stores no presentation times, and FFmpeg's guesses are in decoding order.
+        # FFmpeg's guesses at the missing times are in decoding order.
         return (
             None
             if frame.dts is None
@@ -167,20 +210,28 @@ class Container:
         )
 
     def pictures(self, live: bool, stop: Event) -> Iterator[Decoded]:
+        with reading(self.name):
+            try:
+                yield from self._pictures(live, stop)
+            except av.FFmpegError as error:
+                raise SourceError(f"{self.name}: {describe(error)}") from None
+        if self._fetcher and self._fetcher.failure and not stop.is_set():
+            raise SourceError(f"{self.name}: {self._fetcher.failure}")
+
+    def _pictures(self, live: bool, stop: Event) -> Iterator[Decoded]:
         display = None
         expected = self.start
-        try:
-            for frame in self._frames(live, stop):
-                check_size(self.name, frame.width, frame.height)
-                display = display or Display(frame, float(self._video.sample_aspect_ratio or 1))
-                stamp = self._stamp(frame)
-                at = expected if stamp is None else stamp
-                duration = float(frame.duration * (frame.time_base or 0))
-                duration = duration if duration > 0.002 else float(1 / self.rate)
-                expected = at + duration
-                yield Decoded(at, duration, display.grey(frame), display.renderer(frame))
-        except av.FFmpegError as error:
-            raise SourceError(f"{self.name}: {describe(error)}") from None
+        for frame in self._frames(live, stop):
+            check_size(self.name, frame.width, frame.height)
+            if display is None:
+                aspect = float(self._video.sample_aspect_ratio or 1)
+                display = Display(frame, aspect, self.address.max_size)
+            stamp = self._stamp(frame)
+            at = expected if stamp is None else stamp
+            duration = float(frame.duration * (frame.time_base or 0))
+            duration = duration if duration > 0.002 else float(1 / self.rate)
+            expected = at + duration
+            yield Decoded(at, duration, display.grey(frame), display.renderer(frame))
 
     def close(self) -> None:
-        self._input.close()
+        (self._watchdog or self._input).close()

@@ -38,8 +38,11 @@ def _convert(frame: av.VideoFrame, form: str) -> Array:
 class Display:
     """One stream's rotation, mirroring, pixel aspect and colours, taken from its first frame."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+    def __init__(
+        self, first: av.VideoFrame, pixel_aspect: float, max_size: tuple[int, int] | None
+    ) -> None:
         self._aspect = pixel_aspect if 0.2 < pixel_aspect < 5 else 1.0
+        self._max_size = max_size
         matrix = first.side_data.get("DISPLAYMATRIX")
         # A point (x, y) is shown at (a x + c y, b x + d y).
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
@@ -60,6 +63,11 @@ class Display:
         across, down = self._mirrored
         if across or down:
             pixels = cv2.flip(pixels, -1 if across and down else int(across))
+        if self._max_size:
+            height, width = pixels.shape[:2]
+            if (scale := min(self._max_size[0] / width, self._max_size[1] / height)) < 1:
+                size = max(round(width * scale), 1), max(round(height * scale), 1)
+                pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         return np.ascontiguousarray(pixels)
 
     def grey(self, frame: av.VideoFrame) -> Array:

@@ -15,7 +15,7 @@ from streamtext.sources.container import Container
 from streamtext.sources.source import Source, make_frame
 
 RETRY_DELAYS = (0.25, 0.5, 1.0, 2.0)  # seconds; the last one repeats
-LONGEST_STEP = 5.0  # seconds between timestamps, past which the sender's clock has jumped
+MAX_STEP = 5.0  # seconds between timestamps, past which the sender's clock has jumped
 UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up their times
 STALL = 1.0  # seconds, after which the pace starts anew
 
@@ -40,14 +40,14 @@ def keep_trying(
 class Pacer:
     """Releases frames at the pace of their timestamps, where they arrive faster."""
 
-    def __init__(self, stop: Event, longest_wait: float = math.inf) -> None:
+    def __init__(self, stop: Event, max_wait: float = math.inf) -> None:
         """A longer wait is taken for a jump in the timestamps."""
-        self._stop, self._longest_wait = stop, longest_wait
+        self._stop, self._max_wait = stop, max_wait
         self._origin: float | None = None
 
     def wait_for(self, position: float) -> None:
         now = time.monotonic()
-        if self._origin is None or not -STALL < self._origin + position - now < self._longest_wait:
+        if self._origin is None or not -STALL < self._origin + position - now < self._max_wait:
             self._origin = now - position
         self._stop.wait(self._origin + position - now)
 
@@ -74,7 +74,7 @@ class LiveSource(Source):
             try:
                 for picture in self._container.pictures(live=True, stop=self._stop):
                     stamped = self._container.format not in UNSTAMPED
-                    if stamped and stamp is not None and 0 < picture.time - stamp < LONGEST_STEP:
+                    if stamped and stamp is not None and 0 < picture.time - stamp < MAX_STEP:
                         position += picture.time - stamp
                     elif arrived is not None:
                         position += max(time.monotonic() - arrived, 0.001)

@@ -1,46 +1,50 @@
 """Still pictures, from files or from memory."""
 
 import os
-import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
-from streamtext.errors import SourceError
+from streamtext import urls
+from streamtext.errors import SourceError, TruncatedError
 from streamtext.geometry import Array
 from streamtext.records import Frame, SourceInfo
-from streamtext.sources.source import MOST_PIXELS, Source, check_size, make_frame
+from streamtext.settings import Settings
+from streamtext.sources.folders import MJPEG_SUFFIXES
+from streamtext.sources.source import (
+    MAX_PIXELS,
+    Source,
+    between,
+    check_size,
+    ends_before_start,
+    make_frame,
+    reading,
+)
 
 Picture = str | os.PathLike[str] | Array | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 ANIMATED = {"GIF", "PNG"}  # FFmpeg plays these when they have several frames
-PAGED = {"TIFF", "WEBP"}
-# What Pillow's decoders raise on a damaged file.
-DAMAGE = (
-    OSError,
-    ValueError,
-    EOFError,
-    SyntaxError,
-    RuntimeError,
-    IndexError,
-    TypeError,
-    struct.error,
-)
+PAGED = {"TIFF", "WEBP", "AVIF"}
+DAMAGED = "damaged picture"
 
 pillow_heif.register_heif_opener()
 # `check_size` refuses whatever Pillow would warn of.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, module="PIL")
+# Pillow warns of a cut-off TIFF before it raises the error that is reported.
+warnings.filterwarnings("ignore", "Corrupt EXIF|Truncated File", module="PIL.TiffImagePlugin")
 
 
 def check_readable(path: str) -> None:
+    if not os.path.lexists(path) and (name := urls.shown(path)) != path:
+        raise SourceError(f"{name}: {urls.NOT_A_FILE}")
     try:
         if not Path(path).is_fifo():  # looking would use up a pipe's first bytes
             with open(path, "rb") as file:
@@ -52,25 +56,22 @@ def check_readable(path: str) -> None:
 
 def open_still(path: str) -> Image.Image | None:
     """The file as a picture that is not decoded yet, or None if it is something else."""
-    if Path(path).is_fifo():
+    # Pillow would take the first frame of a Motion JPEG video for the whole file.
+    if Path(path).is_fifo() or Path(path).suffix.lower() in MJPEG_SUFFIXES:
         return None
-    try:
-        image = Image.open(path, formats=FORMATS)
-    except UnidentifiedImageError:
-        return None
-    except Image.DecompressionBombError:
-        raise SourceError(f"{path}: past the limit of {MOST_PIXELS // 10**6} megapixels") from None
-    except DAMAGE as error:
-        raise _damaged(path, error) from None
-    with suppress(*DAMAGE):  # FFmpeg gives what there is of a broken animation
+    with reading(path, DAMAGED):
+        try:
+            image = Image.open(path, formats=FORMATS)
+        except UnidentifiedImageError:
+            return None
+        except Image.DecompressionBombError:
+            limit = f"{MAX_PIXELS // 10**6} megapixels"
+            raise SourceError(f"{path}: past the limit of {limit}") from None
+    with suppress(Exception):  # FFmpeg gives what there is of a broken animation
         if not (image.format in ANIMATED and getattr(image, "is_animated", False)):
             return image
     image.close()
     return None
-
-
-def _damaged(name: str, error: Exception) -> SourceError:
-    return SourceError(f"{name}: damaged picture ({' '.join(str(error).split())})")
 
 
 def is_one_picture(value: object) -> bool:
@@ -92,12 +93,14 @@ def _flattened(bgra: Array) -> Array:
 
 def _from_pil(image: Image.Image, name: str) -> Array:
     check_size(name, *image.size)
-    try:
-        image.load()
-        if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # or it would only copy
-            image = ImageOps.exif_transpose(image)
-    except DAMAGE as error:
-        raise _damaged(name, error) from None
+    with reading(name, DAMAGED):
+        return _to_bgr(image)
+
+
+def _to_bgr(image: Image.Image) -> Array:
+    image.load()
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # or it would only copy
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits
         deep = np.asarray(image, np.float32)
         grey = cv2.normalize(deep, deep.copy(), 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
@@ -147,29 +150,42 @@ def picture_frame(bgr: Array, index: int = 0, duration: float = 0.0) -> Frame:
 
 
 class PictureFile(Source):
-    """One frame, or one for each page of a TIFF and each picture of an animated WebP."""
+    """One frame, or one for each page of a TIFF and each picture of an animated WebP or AVIF."""
 
-    def __init__(self, image: Image.Image, path: str) -> None:
-        self._image, self._path = image, path
-        try:
+    def __init__(self, image: Image.Image, path: str, settings: Settings) -> None:
+        self._image, self._path, self._settings = image, path, settings
+        self._reached = 0.0  # the end of the latest page
+        with ExitStack() as on_error:
+            on_error.callback(image.close)
             self._first = _from_pil(image, path)
-            self._count = getattr(image, "n_frames", 1) if image.format in PAGED else 1
-        except (SourceError, *DAMAGE) as error:
-            image.close()
-            raise error if isinstance(error, SourceError) else _damaged(path, error) from None
-        self.info = SourceInfo(
-            path, still=self._count == 1, path=path if self._count == 1 else None
-        )
+            on_error.pop_all()
+        if image.format in PAGED and getattr(image, "is_animated", False):
+            self.info = SourceInfo(path, start=settings.start)
+        else:
+            self.info = SourceInfo(path, still=True, path=path)
 
     def frames(self) -> Iterator[Frame]:
-        time = 0.0
-        for index in range(self._count):
-            if index:
-                self._image.seek(index)
-            bgr = _from_pil(self._image, self._path) if index else self._first
-            duration = (self._image.info.get("duration") or 1000) / 1000 * (self._count > 1)
-            yield replace(picture_frame(bgr, index, duration), time=time)
-            time += duration
+        if self.info.still:
+            yield picture_frame(self._first)
+            return
+        empty = True
+        try:
+            for frame in between(self._pages(), self._settings.start, self._settings.end):
+                empty = False
+                yield frame
+        except SourceError as error:
+            raise (error if empty else TruncatedError(str(error))) from None
+        if empty:
+            raise ends_before_start(self._path, self._reached)
+
+    def _pages(self) -> Iterator[Frame]:
+        """They are not counted first, so that a cut-off file gives those that it has."""
+        with reading(self._path, DAMAGED):
+            for index, page in enumerate(ImageSequence.Iterator(self._image)):
+                bgr = _from_pil(page, self._path) if index else self._first
+                duration = (page.info.get("duration") or 1000) / 1000
+                yield replace(picture_frame(bgr, index, duration), time=self._reached)
+                self._reached += duration
 
     def close(self) -> None:
         self._image.close()

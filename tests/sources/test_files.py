@@ -1,9 +1,13 @@
 import os
+import pickle
 import struct
 import zlib
+from contextlib import closing
 from fractions import Fraction
 from itertools import repeat
 from pathlib import Path
+from threading import Event
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -12,7 +16,11 @@ import pytest
 from PIL import Image
 
 import streamtext
-from streamtext.sources.opening import media_in
+from streamtext.cli import jobs
+from streamtext.settings import Settings
+from streamtext.sources import display, pictures
+from streamtext.sources.folders import media_in
+from streamtext.sources.opening import open_source
 from tests.support import add_tone, picture, spans, texts, tracks, write_video
 
 SHOWN = picture(("EXIT", 90, 50))
@@ -29,7 +37,7 @@ def assert_as_shown(path):
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, -90])
 @pytest.mark.parametrize("mirrored", [False, True])
-def test_rotation_and_mirroring_are_applied_f1(tmp_path, degrees, mirrored):
+def test_rotation_and_mirroring_are_applied(tmp_path, degrees, mirrored):
     stored = np.rot90(SHOWN[:, ::-1] if mirrored else SHOWN, -degrees // 90)
     assert_as_shown(
         write_video(
@@ -40,7 +48,7 @@ def test_rotation_and_mirroring_are_applied_f1(tmp_path, degrees, mirrored):
     )
 
 
-def test_pixel_aspect_is_applied_f1(tmp_path):
+def test_pixel_aspect_is_applied(tmp_path):
     def anamorphic(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
 
@@ -79,7 +87,7 @@ def test_interlaced_video_loses_its_combing(tmp_path):
     assert combing[0] < combing[1] / 2
 
 
-def test_pictures_in_awkward_forms_f1(tmp_path):
+def test_pictures_in_awkward_forms(tmp_path):
     image, exif = Image.fromarray(SHOWN), Image.Exif()
     exif[0x0112] = 6
     image.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "exif.jpg", exif=exif)
@@ -96,7 +104,7 @@ def test_pictures_in_awkward_forms_f1(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "start"), [("a.mkv", 0), ("a.ts", 10), ("a.mp4", 3)])
-def test_times_come_from_timestamps_and_count_from_the_start_f2(tmp_path, name, start):
+def test_times_come_from_timestamps_and_count_from_the_start(tmp_path, name, start):
     times = [0, 0.04, 0.5, 0.54, 1.5, 1.54]
     frames = [picture(*["EXIT"] * (i in (2, 3))) for i in range(6)]
     video = write_video(tmp_path / name, frames, times=[start + time for time in times])
@@ -158,10 +166,11 @@ def test_an_oversized_video_is_refused_from_its_header(tmp_path):
         streamtext.stream(tmp_path / "a.y4m")
 
 
-def test_reordered_frames_in_an_avi_keep_their_times(tmp_path):
+@pytest.mark.parametrize("name", ["a.avi", "a.asf"])
+def test_reordered_frames_without_presentation_times_keep_their_times(tmp_path, name):
     frames = [picture((text, 100 + i, 96)) for text in ("EXIT", "OPEN") for i in range(25)]
     video = write_video(
-        tmp_path / "a.avi",
+        tmp_path / name,
         frames,
         prepare=lambda s: setattr(s.codec_context, "options", {"bf": "3"}),
     )
@@ -182,7 +191,7 @@ def test_a_repeated_timestamp_shifts_nothing(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.webp", "a.gif"])
+@pytest.mark.parametrize("name", ["a.tif", "a.webp", "a.avif", "a.gif"])
 def test_every_page_of_a_picture_file_is_read(tmp_path, name):
     first, second = (Image.fromarray(picture(text)) for text in ("One", "Second"))
     first.save(tmp_path / name, save_all=True, append_images=[second], duration=500)
@@ -223,3 +232,111 @@ def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch
 
     monkeypatch.setattr(os, "scandir", scandir)
     assert media_in(tmp_path) == [tmp_path / "a.png", tmp_path / "shut"]
+
+
+def numbered(count, first=0):
+    """Pictures whose number is the width of a white bar."""
+    rows = (np.uint8(255) * (np.arange(64) < i) for i in range(first, first + count))
+    return [np.tile(row[None, :, None], (48, 1, 3)) for row in rows]
+
+
+def shown(path, **settings):
+    """The number and the time of each frame of a file of `numbered` pictures."""
+    with closing(open_source(path, Settings.of(**settings), Event())) as source:
+        return [
+            (int((f.render()[24, :, 0] > 128).sum()), round(f.time, 3)) for f in source.frames()
+        ]
+
+
+def write_pages(path, count, **options):
+    first, *rest = map(Image.fromarray, numbered(count))
+    first.save(path, save_all=True, append_images=rest, duration=1000, **options)
+    return path
+
+
+@pytest.mark.parametrize("clocks", [(100, 3600), (3600, 100), (90_000, 10)])
+def test_joined_recordings_follow_on_whichever_way_the_clock_jumps(tmp_path, clocks):
+    path = tmp_path / "joined.ts"
+    with path.open("wb") as joined:
+        for i, clock in enumerate(clocks):
+            part = write_video(
+                tmp_path / "part.ts", numbered(26, 26 * i), output_ts_offset=str(clock)
+            )
+            joined.write(part.read_bytes())
+    wanted = [(i, round(i / 25, 3)) for i in range(52)]
+    assert shown(path) == wanted
+    assert shown(path, start=1.2) == wanted[30:]
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.gif", "a.webp", "a.avif", "a.tif"])
+def test_a_start_between_slides_gives_the_one_that_is_showing(tmp_path, name):
+    path = tmp_path / name
+    if path.suffix in (".mp4", ".mkv", ".ts"):
+        write_video(path, numbered(4), rate=1)
+    else:
+        write_pages(path, 4, lossless=True)
+    assert shown(path, start=1.2, end=1.8) == [(1, 1.2)]
+    assert shown(path, start=2) == [(2, 2), (3, 3)]
+    assert shown(path, start=3.5) == [(3, 3.5)]
+    with pytest.raises(streamtext.SourceError, match="before the start"):
+        shown(path, start=4.5)
+
+
+def test_a_folder_gives_recorders_files_and_counts_the_others(tmp_path, caplog):
+    write_video(tmp_path / "a.h264", numbered(3))
+    write_video(tmp_path / "b.asf", numbered(3))
+    stills = [cv2.imencode(".jpg", image)[1].tobytes() for image in numbered(3)]
+    (tmp_path / "c.mjpeg").write_bytes(b"".join(stills))
+    (tmp_path / "d.jfif").write_bytes(stills[0])
+    for name in ("a.txt", "b.txt", "a.idx", ".hidden"):
+        (tmp_path / name).touch()
+    specs, failures = jobs.expand([str(tmp_path)])
+    three = [(0, 0), (1, 0.04), (2, 0.08)]
+    assert [shown(spec) for spec in specs] == [three, three, three, three[:1]]
+    assert not failures
+    assert caplog.messages == [f"{tmp_path}: passed over 3 other files (.txt, .idx)"]
+
+
+def test_wildcards_are_expanded_on_windows_for_files_alone(tmp_path, monkeypatch):
+    (tmp_path / "a.mp4").touch()
+    monkeypatch.setattr(jobs, "sys", SimpleNamespace(platform="win32"))
+    url = "rtsp://admin:pa$$word*@camera/live"
+    assert jobs.expand([str(tmp_path / "*.mp4"), url]) == ([str(tmp_path / "a.mp4"), url], [])
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_a_cut_off_tiff_gives_its_first_pages_and_then_says_so(tmp_path):
+    path = write_pages(tmp_path / "a.tif", 6, compression="tiff_lzw")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 5])
+    with closing(open_source(path, Settings(), Event())) as source:
+        frames = source.frames()
+        assert next(frames).index == 0
+        with pytest.raises(streamtext.TruncatedError, match=r"a\.tif: damaged"):
+            list(frames)
+
+
+def test_a_decoder_s_error_of_any_type_is_the_file_s_own(tmp_path, clip, monkeypatch):
+    def fail(*_):
+        raise KeyError(7)
+
+    monkeypatch.setattr(display.Display, "grey", fail)
+    monkeypatch.setattr(pictures, "_to_bgr", fail)
+    for path in (clip, write_pages(tmp_path / "a.tif", 2)):
+        with pytest.raises(streamtext.SourceError, match=path.name):
+            shown(path)
+
+
+def test_the_error_of_a_bad_video_pickles(tmp_path):
+    (tmp_path / "a.mp4").write_bytes(b"no video")
+    with pytest.raises(streamtext.SourceError) as raised:
+        shown(tmp_path / "a.mp4")
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (type(copy), str(copy)) == (raised.type, str(raised.value))
+
+
+@pytest.mark.parametrize("given", [{"rate": 2}, {"size": "640x480"}])
+def test_size_and_rate_are_for_devices_alone(clip, given):
+    with pytest.raises(streamtext.SettingsError, match="webcam or the screen"):
+        streamtext.stream(clip, **given)
+    (webcam, file), _ = jobs.plan(["0", str(clip)], given)
+    assert (webcam.settings, file.settings) == (Settings.of(**given), Settings())

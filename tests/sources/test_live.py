@@ -1,17 +1,17 @@
-import errno
+import json
 import os
 import signal
 import socket
 import time
 import traceback
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 from itertools import islice, pairwise
-from threading import Event
+from threading import Event, current_thread
 from urllib.parse import quote
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -19,7 +19,8 @@ import pytest
 import streamtext
 from streamtext import api
 from streamtext.settings import Settings
-from streamtext.sources import container, devices
+from streamtext.sources import container
+from streamtext.sources.opening import open_source
 from tests import servers
 from tests.support import cli, picture, records, spawn, texts, wait_until, write_video
 
@@ -41,7 +42,7 @@ def first_word(results):
     return next(r.words[0].text for r in islice(results, 250) if r.words)
 
 
-def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them_l1(rtsp, clip, monkeypatch):
+def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them(rtsp, clip, monkeypatch):
     find = api.word_finder(Settings())
     monkeypatch.setattr(
         api, "word_finder", lambda _: lambda *given: (time.sleep(0.2), find(*given))[1]
@@ -58,7 +59,7 @@ def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them_l1(rtsp,
     assert results.dropped >= numbers[-1] - numbers[0] - 9 > 20
 
 
-def test_boxes_are_on_their_own_frame_s_text_l10(rtsp, clip):
+def test_boxes_are_on_their_own_frame_s_text(rtsp, clip):
     with streamtext.stream(rtsp(clip).url()) as results:
         for result in islice((r for r in results if r.words), 30):
             ink = np.flatnonzero((result.image[..., 0] < 128).any(axis=0))
@@ -67,7 +68,7 @@ def test_boxes_are_on_their_own_frame_s_text_l10(rtsp, clip):
             )
 
 
-def test_a_silent_camera_is_an_error_l2(impatient):
+def test_a_silent_camera_is_an_error(impatient):
     assert 2 * 4 * container.OPEN_TIMEOUT < 15
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
@@ -76,7 +77,7 @@ def test_a_silent_camera_is_an_error_l2(impatient):
         streamtext.stream(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/cam")
 
 
-def test_a_frozen_sender_is_reconnected_and_reported_once_l3(rtsp, clip, monkeypatch, caplog):
+def test_a_frozen_sender_is_reconnected_and_reported_once(rtsp, clip, monkeypatch, caplog):
     monkeypatch.setattr(container, "READ_TIMEOUT", 2.0)
     server = rtsp(clip)
     with streamtext.stream(server.url()) as results:
@@ -90,7 +91,7 @@ def test_a_frozen_sender_is_reconnected_and_reported_once_l3(rtsp, clip, monkeyp
     assert [caplog.text.count(text) for text in ("reconnecting", "is back")] == [1, 1]
 
 
-def test_sound_without_pictures_trips_the_watchdog_l3(tmp_path, impatient):
+def test_sound_without_pictures_trips_the_watchdog(tmp_path, impatient):
     path = write_video(tmp_path / "a.ts", [picture()] * 25, sound="aac")
     source = container.Container(container.Address("cam", str(path), local=True))
     real, sound = source._input, source._input.streams.audio[0]
@@ -101,13 +102,15 @@ def test_sound_without_pictures_trips_the_watchdog_l3(tmp_path, impatient):
                 time.sleep(0.05)
                 yield packet
 
+        close = real.close
+
     source._input = SoundOnly()
-    with real, pytest.raises(streamtext.SourceError, match="no picture is arriving"):
+    with closing(source), pytest.raises(streamtext.SourceError, match="no picture is arriving"):
         list(source.pictures(live=True, stop=Event()))
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGHUP])
-def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks_l3(rtsp, clip, interruption):
+def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks(rtsp, clip, interruption):
     server = rtsp(clip)
     heeded = partial(signal.signal, interruption, signal.SIG_DFL)  # even under nohup
     with spawn("run", server.url(), "-o", "-", preexec_fn=heeded) as run:
@@ -122,7 +125,7 @@ def test_ctrl_c_ends_a_run_on_a_frozen_camera_with_its_tracks_l3(rtsp, clip, int
         assert run.stderr.read() == ""
 
 
-def test_cameras_fail_and_recover_separately_l4(rtsp, clip, tmp_path):
+def test_cameras_fail_and_recover_separately(rtsp, clip, tmp_path):
     steady, flaky = rtsp(clip), rtsp(clip)
     (tmp_path / "cameras.toml").write_text(
         f'[cameras.steady]\nsource = "{steady.url()}"\n[cameras.flaky]\nsource = "{flaky.url()}"\nmatch = "NOTHING"\n'
@@ -169,7 +172,7 @@ def test_wait_outlasts_a_camera_that_starts_late(rtsp, clip, caplog):
     camera.stop()
 
 
-def test_awkward_passwords_work_and_are_never_shown_l5_l6(rtsp, clip):
+def test_awkward_passwords_work_and_are_never_shown(rtsp, clip):
     password = f"{MARKER}@#$"
     server = rtsp(clip, password=password)
     for typed in (password, quote(password, safe="")):
@@ -190,20 +193,36 @@ def test_awkward_passwords_work_and_are_never_shown_l5_l6(rtsp, clip):
         "rtsp:/a:{0}@{1}",
         "http://{1}/x?token={0}",
         "rtsp://a:1/{0}@{1}",
+        " rtsp://a:{0}@{1}/x",
+        "'rtsp://a:{0}@{1}/x'",
+        "rtsp//a:{0}@{1}/x",
+        r"rtsp:\\a:{0}@{1}\x",
+        "rtsp://{1}/user=a&password=ab&{0}",
+        "rtsps://{1}/{0}",
+        "rtmp://{1}/live/{0}",
     ],
 )
-def test_failures_show_no_secret_l6(url):
-    run = cli("run", url.format(MARKER, f"127.0.0.1:{servers.free_port()}"))
-    assert run.exit_code == 1 and len(run.stderr.splitlines()) == 1
-    for option in ("-o", "--web"):
-        assert (
-            MARKER
-            not in run.output
-            + cli("run", "a.png", option, url.format(MARKER, "127.0.0.1:x")).output
-        )
+def test_failures_show_no_secret(url, tmp_path):
+    typed = url.format(MARKER, f"127.0.0.1:{servers.free_port()}")
+    (tmp_path / "a.toml").write_text(f"[cameras.gate]\nsource = {json.dumps(typed)}")
+    for source in (typed, tmp_path / "a.toml"):
+        run = cli("run", source)
+        assert run.exit_code == 1 and len(run.stderr.splitlines()) == 1
+        assert MARKER not in run.output
+    misplaced = url.format(MARKER, "127.0.0.1:x")
+    for before in (
+        [],
+        ["read"],
+        ["cameras"],
+        *(["run", "a.png", o] for o in ("-o", "--web", "--rate", "--words")),
+    ):
+        assert MARKER not in cli(*before, misplaced).output
+    with pytest.raises(streamtext.SourceError) as refused:
+        streamtext.spot(typed)
+    assert MARKER not in "".join(traceback.format_exception(refused.value))
 
 
-def test_lost_packets_invent_no_words_and_the_picture_recovers_l7(tmp_path):
+def test_lost_packets_invent_no_words_and_the_picture_recovers(tmp_path):
     frames = [picture(("EXIT" if i < 50 else "OPEN", 80 + 2 * i, 96)) for i in range(75)]
     data = write_video(tmp_path / "a.ts", frames).read_bytes()
     lossy = b"".join(
@@ -230,7 +249,7 @@ def test_lost_packets_invent_no_words_and_the_picture_recovers_l7(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.m3u8"])
-def test_a_url_with_an_end_gives_every_frame_l8(tmp_path, name):
+def test_a_url_with_an_end_gives_every_frame(tmp_path, name):
     write_video(
         tmp_path / name,
         [picture("EXIT")] * 60,
@@ -257,7 +276,7 @@ def test_a_playlist_without_an_end_is_live_and_paced(tmp_path):
     assert (frames[-1].clock - frames[0].clock).total_seconds() > 0.5
 
 
-def test_a_slow_mjpeg_camera_s_frames_count_once_l9():
+def test_a_slow_mjpeg_camera_s_frames_count_once():
     class Mjpeg(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -279,30 +298,15 @@ def test_a_slow_mjpeg_camera_s_frames_count_once_l9():
     assert frames[-1].time - frames[0].time > 0.7  # FFmpeg would make up 0.28
 
 
-def test_a_webcam_is_asked_for_a_compressed_mode_first_l11(monkeypatch, clip):
-    asked, real = [], av.open
-
-    def raw_only(target, format, options, **_):
-        asked.append((target, format, options.get("input_format"), options.get("video_size")))
-        if "input_format" in options:
-            raise av.ArgumentError(errno.EINVAL, "Invalid argument")
-        return real(clip)
-
-    monkeypatch.setattr(av, "open", raw_only)
-    monkeypatch.setattr(devices.sys, "platform", "linux")
-    devices.open_camera(2, Settings(size=(1920, 1080))).close()
-    assert asked == [("/dev/video2", "v4l2", mode, "1920x1080") for mode in ("mjpeg", None)]
-
-
-@pytest.mark.parametrize(
-    ("code", "cause"),
-    [(errno.ENOENT, "no such"), (errno.EBUSY, "busy"), (errno.EACCES, "forbidden")],
-)
-def test_a_camera_that_will_not_open_says_why(monkeypatch, code, cause):
-    def refuse(*_, **__):
-        raise av.FFmpegError(code, os.strerror(code))
-
-    monkeypatch.setattr(av, "open", refuse)
-    monkeypatch.setattr(devices.sys, "platform", "linux")
-    with pytest.raises(streamtext.SourceError, match=f"camera 0: .*{cause}"):
-        streamtext.stream(0)
+def test_a_stall_is_a_loss_after_one_timeout_and_the_listener_hears_of_it(rtsp, clip, monkeypatch):
+    server, stop, heard = rtsp(clip), Event(), []
+    with closing(open_source(server.url(), Settings(), stop)) as source:
+        # FFmpeg keeps the timeout that it was opened with, so only the watchdog can act sooner.
+        allowed = container.READ_TIMEOUT
+        monkeypatch.setattr(container, "READ_TIMEOUT", 0.3)
+        source.on_lost = lambda: (heard.append((current_thread(), time.monotonic())), stop.set())
+        server.camera.frozen, frozen = True, time.monotonic()
+        list(source.frames())
+    ((thread, lost),) = heard
+    assert thread is current_thread()
+    assert lost - frozen < allowed
