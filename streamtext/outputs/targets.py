@@ -63,6 +63,9 @@ class Target:
     def __init__(self, template: str) -> None:
         self.template = template
         self.is_file = template != STDOUT and not urls.scheme(template)
+        if self.is_file and urls.scheme(meant := urls.origin(template)):
+            # A mistyped URL would otherwise become folders that are named after its login.
+            raise SettingsError(f"{meant}: {urls.NOT_A_FILE}")
         if template == STDOUT:
             kind: Kind[Any] | None = Kind(lambda *_: JsonLines(write_stdout), shared=True)
         elif self.is_file:
@@ -71,8 +74,9 @@ class Target:
             kind = URLS.get(urls.scheme(template))
         if kind is None:
             known = ", ".join([*FILES, *(f"{scheme}://" for scheme in URLS)])
-            shown = urls.without_secrets(self.shown(template))
-            raise SettingsError(f"{shown}: unknown kind of output; use {known} or -")
+            raise SettingsError(
+                f"{urls.origin(template)}: unknown kind of output; use {known} or -"
+            )
         if urls.scheme(template) and (fault := urls.fault(template)):
             raise SettingsError(f"{self.shown(template)}: {fault}")
         if self.is_file and (typo := re.search(r"\{(?!name}|date}|time})\w+}", template)):

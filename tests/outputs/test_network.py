@@ -9,14 +9,16 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler
-from itertools import islice, pairwise
+from itertools import count, islice, pairwise
 
 import cv2
 import numpy as np
 import pytest
 
 import streamtext
+from streamtext.errors import SettingsError
 from streamtext.outputs.network import broadcast, sender, webhook
+from streamtext.outputs.targets import Target
 from tests import servers
 from tests.outputs.scripted import begin, routed, router_for
 from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
@@ -29,8 +31,13 @@ def quick_retries(monkeypatch):
     monkeypatch.setattr(sender, "FIRST_DELAY", 0.01)
 
 
+@pytest.fixture(scope="module")
+def certificates(tmp_path_factory):
+    return servers.Certificates(tmp_path_factory.mktemp("certificates"))
+
+
 @contextmanager
-def receiver(answer):
+def receiver(answer, certificate=None):
     """`answer` takes a post's text and gives a status, or a status and a Retry-After.
 
     Yields the URL and the texts that were accepted.
@@ -47,7 +54,7 @@ def receiver(answer):
                 self.send_header("Retry-After", wait)
             self.end_headers()
 
-    with servers.http_server(Receiver) as url:
+    with servers.http_server(Receiver, certificate) as url:
         yield url, accepted
 
 
@@ -198,6 +205,53 @@ def test_publishing_to_a_closed_port_never_claims_success(scheme, monkeypatch, c
         wait_until(lambda: "refused" in caplog.text)
     assert "again" not in caplog.text and "MARK" not in caplog.text
     assert "20 of 20 frames" in caplog.messages[-1]
+
+
+@pytest.mark.parametrize("url", [" https://", "'https://", "https//", "rtsp:\\\\"])
+def test_a_mistyped_url_is_not_taken_for_a_file(url):
+    with pytest.raises(SettingsError, match="neither a file nor a URL") as raised:
+        Target(f"{url}me:MARK@127.0.0.1/MARK.html")
+    assert "MARK" not in str(raised.value)
+
+
+def test_a_webhook_with_a_trusted_certificate_gets_its_posts(certificates, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
+    with receiver(lambda _: 204, certificates.signed) as (url, accepted), routed(url) as route:
+        announce(route)
+    assert accepted == WORDS
+
+
+@pytest.mark.parametrize("certificate", ["own", "misnamed"])
+def test_no_receiver_gets_anything_without_a_trusted_certificate(
+    certificate, certificates, rtsp, monkeypatch, caplog
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
+    for module in (webhook, broadcast):
+        monkeypatch.setattr(module, "POLICY", replace(module.POLICY, patience=0))
+    offered = getattr(certificates, certificate)
+    streams = rtsp(certificate=offered).secure_urls("live/MARK")
+    with receiver(lambda _: 204, offered) as (url, accepted), routed(url, *streams) as route:
+        announce(route, ["EXIT"])
+        wait_until(lambda: caplog.text.count("its certificate is not trusted") == 3)
+    assert not accepted and caplog.text.count("1 of 1") == 3 and "MARK" not in caplog.text
+
+
+@pytest.mark.parametrize("which", [0, 1], ids=["rtsps", "rtmps"])
+def test_the_stream_is_published_to_a_server_with_a_trusted_certificate(
+    which, certificates, rtsp, monkeypatch
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
+    server = rtsp(certificate=certificates.signed)
+    frames = count()
+
+    def is_on_air():
+        route.write(result(next(frames)))
+        with socket.create_connection(("127.0.0.1", server.port)) as link:
+            link.sendall(f"DESCRIBE {server.url('live/a')} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
+            return link.recv(4096).startswith(b"RTSP/1.0 200")
+
+    with routed(server.secure_urls("live/a")[which], live=True) as route:
+        wait_until(is_on_air)
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])

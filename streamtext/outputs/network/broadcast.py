@@ -1,11 +1,12 @@
 """Republishes the annotated stream to an RTSP or RTMP server."""
 
+import errno
 from contextlib import suppress
 
 import av
 from av.container import OutputContainer
 
-from streamtext import urls
+from streamtext import tls, urls
 from streamtext.outputs.files.video import Encoder
 from streamtext.outputs.network.sender import Policy, Sender, Unavailable
 from streamtext.outputs.output import Output
@@ -35,14 +36,15 @@ class Broadcast(Output):
         try:
             if self._link is None:
                 muxer, options = MUXERS[urls.scheme(self._url).removesuffix("s")]
-                container = av.open(self._url, "w", muxer, options)
+                container = av.open(self._url, "w", muxer, options | tls.ffmpeg_options())
                 self._link = container, Encoder(container, self._source, result)
                 # Connects now. The encoder holds its first frames back, so they prove nothing.
                 container.start_encoding()
             self._link[1].write(result)
         except av.FFmpegError as error:
             self._hang_up()
-            raise Unavailable(error.strerror) from None  # the full text holds the URL
+            refusal = tls.refusal(self._url) if error.errno == errno.EIO else None
+            raise Unavailable(refusal or error.strerror) from None  # the full text holds the URL
 
     def _finish(self) -> None:
         if self._link:

@@ -136,7 +136,7 @@ class Sender[Item]:
         with self._changed:
             self._delivered += 1
             self._backoff, self._aside_backoff, self._retry_after = _Backoff(), _Backoff(), 0.0
-            if self._failing:
+            if self._failing and not self._aborted:
                 log.warning("%s: it is taking deliveries again", self._name)
             self._failing = self._overflowing = False
 

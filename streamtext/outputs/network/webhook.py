@@ -2,14 +2,15 @@
 
 import base64
 import http.client
+import ssl
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.error import HTTPError, URLError
 from urllib.parse import unquote, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
-from streamtext import urls
+from streamtext import tls, urls
 from streamtext.outputs.files.jsonl import json_line, word_record
 from streamtext.outputs.network.sender import Failed, Policy, Refused, Sender, Unavailable
 from streamtext.outputs.output import Output
@@ -55,7 +56,8 @@ class Webhook(Output):
             self._headers["Authorization"] = (
                 "Basic " + base64.b64encode(unquote(login).encode()).decode()
             )
-        self._opener = build_opener(_NoRedirects)
+        trust = tls.context() if parts.scheme == "https" else None
+        self._opener = build_opener(_NoRedirects, HTTPSHandler(context=trust))
         self._sightings = Sightings()
         self._sender = Sender(urls.origin(url), self._post, POLICY)
 
@@ -80,6 +82,8 @@ class Webhook(Output):
             error.close()
             raise _failure(error) from None
         except URLError as error:
+            if isinstance(error.reason, ssl.SSLError):
+                raise Unavailable(tls.describe(error.reason)) from None
             raise Unavailable(getattr(error.reason, "strerror", None) or error.reason) from None
         except http.client.InvalidURL, ValueError:
             raise Refused("the URL is not valid") from None

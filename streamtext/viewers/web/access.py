@@ -38,9 +38,7 @@ class Access:
     def at(cls, address: str) -> Access:
         found = re.fullmatch(r"(?:\[?([^\[\]]*)\]?:)?(\d{1,5})", address)
         if not found or int(found[2]) > 65535:
-            raise SettingsError(
-                f"--web takes PORT or HOST:PORT, not {urls.without_secrets(address)!r}"
-            )
+            raise SettingsError(f"--web takes PORT or HOST:PORT, not {urls.shown(address)!r}")
         host = found[1] or WEB_HOST
         return cls(host, int(found[2]), None if is_loopback(host) else secrets.token_urlsafe(18))
 
