@@ -23,6 +23,9 @@ from streamtext.sources.watchdog import Watchdog
 
 OPEN_TIMEOUT = 6.0  # seconds; PyAV allows this for connecting, and again for probing
 READ_TIMEOUT = 5.0
+# FFmpeg's own read timeout ends this much later than the watchdog's. On timing out it hands over
+# the packet that it was holding, which the watchdog would take for a sign of life.
+READ_MARGIN = 1.0
 THREAD_PIXELS = 700_000
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
@@ -75,7 +78,7 @@ def _open(address: Address, fetcher: Fetcher | None) -> InputContainer:
             # The limit also stops the decoding that FFmpeg does to probe a file.
             options={**shared, "max_pixels": str(MAX_PIXELS)},
             container_options=own,
-            timeout=None if address.local else (OPEN_TIMEOUT, READ_TIMEOUT),
+            timeout=None if address.local else (OPEN_TIMEOUT, READ_TIMEOUT + READ_MARGIN),
             io_open=fetcher,
         )
     except av.FFmpegError as error:
@@ -115,6 +118,10 @@ class Container:
         self.format = self._input.format.name
         self._may_jump = bool(self._input.format.flags & av.format.Flags.ts_discont.value)
         self.start = (self._input.start_time or 0) / av.time_base
+        # The seconds by which a decoder holds frames back, to put them in order.
+        self._delay = float(self._video.codec_context.reorder_depth / self.rate)
+        if self.format == "asf" and self._input.start_time is None:
+            self.start = self._delay
         self.duration = (self._input.duration or 0) / av.time_base  # 0 if it has no end
         if self.format == "avi":  # FFmpeg scales an AVI's duration to what is left of the file
             self.duration = max(
@@ -202,11 +209,12 @@ class Container:
         codec = self._video.codec_context
         if self.format not in NO_PRESENTATION_TIMES or codec.name not in ("h264", "hevc"):
             return frame.time
-        # FFmpeg's guesses at the missing times are in decoding order.
-        return (
-            None
-            if frame.dts is None
-            else float((frame.dts * (frame.time_base or 0)) - codec.reorder_depth / self.rate)
+        # FFmpeg's guesses at the missing times are in decoding order. A frame is shown when it
+        # leaves the decoder. ASF delays its sound to match, and AVI does not.
+        if frame.dts is None:
+            return None
+        return float(frame.dts * (frame.time_base or 0)) - (
+            self._delay if self.format == "avi" else 0
         )
 
     def pictures(self, live: bool, stop: Event) -> Iterator[Decoded]:

@@ -1,6 +1,6 @@
 """Reads a live input in a thread of its own, so that a stall is noticed on time.
 
-PyAV's timeouts cannot do it: they do not apply to devices, and RTSP waits them out twice.
+PyAV's timeouts cannot do it: they do not apply to devices, and a stream waits them out twice.
 """
 
 import errno

@@ -172,7 +172,9 @@ def test_reordered_frames_without_presentation_times_keep_their_times(tmp_path, 
     video = write_video(
         tmp_path / name,
         frames,
-        prepare=lambda s: setattr(s.codec_context, "options", {"bf": "3"}),
+        prepare=lambda s: setattr(
+            s.codec_context, "options", {"x264-params": "bframes=3:b-adapt=0"}
+        ),
     )
     assert [r.time for r in streamtext.stream(video)] == pytest.approx(np.arange(50) / 25, abs=1e-3)
 
@@ -232,6 +234,15 @@ def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch
 
     monkeypatch.setattr(os, "scandir", scandir)
     assert media_in(tmp_path) == [tmp_path / "a.png", tmp_path / "shut"]
+
+
+def test_reordered_frames_in_an_asf_with_sound_are_all_given(tmp_path):
+    def reordered(stream):
+        stream.codec_context.options = {"x264-params": "bframes=3:b-adapt=0"}
+
+    frames = shown(write_video(tmp_path / "a.asf", numbered(20), sound="aac", prepare=reordered))
+    assert [number for number, _ in frames] == list(range(20))
+    assert np.diff([time for _, time in frames]) == pytest.approx(0.04, abs=2e-3)
 
 
 def numbered(count, first=0):

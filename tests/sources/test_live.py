@@ -299,14 +299,12 @@ def test_a_slow_mjpeg_camera_s_frames_count_once():
 
 
 def test_a_stall_is_a_loss_after_one_timeout_and_the_listener_hears_of_it(rtsp, clip, monkeypatch):
+    monkeypatch.setattr(container, "READ_TIMEOUT", 1.5)
     server, stop, heard = rtsp(clip), Event(), []
     with closing(open_source(server.url(), Settings(), stop)) as source:
-        # FFmpeg keeps the timeout that it was opened with, so only the watchdog can act sooner.
-        allowed = container.READ_TIMEOUT
-        monkeypatch.setattr(container, "READ_TIMEOUT", 0.3)
         source.on_lost = lambda: (heard.append((current_thread(), time.monotonic())), stop.set())
         server.camera.frozen, frozen = True, time.monotonic()
         list(source.frames())
     ((thread, lost),) = heard
     assert thread is current_thread()
-    assert lost - frozen < allowed
+    assert lost - frozen < 2 * container.READ_TIMEOUT
