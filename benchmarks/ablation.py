@@ -15,11 +15,11 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
+from streamtext.engines.guided.proposals import Proposer
 
 from streamtext import api, geometry
 from streamtext.engines.guided import component_words
 from streamtext.engines.guided.detector import GuidedDetector
-from streamtext.engines.guided.proposals import Proposer
 from streamtext.engines.guided.strips import Strip
 from streamtext.engines.zhu.components import Partitioning, find_components
 from streamtext.evaluate.folders import score_folder

@@ -111,11 +111,11 @@ def sizes(data: Path, work: Path) -> None:
 
 def key_frame(images: list[Array]) -> float:
     """The mean milliseconds to find and read the words of one, on a worker's share of the cores."""
-    find = api.word_finder(Settings())
+    find, read = api.build_stages(Settings())
     for _ in range(2):
         began = time.perf_counter()
         for image in images:
-            find(image)
+            read(image, find(image))
     return 1000 * (time.perf_counter() - began) / len(images)
 
 

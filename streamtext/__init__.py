@@ -11,10 +11,11 @@ lazy from streamtext.api import read_crop, spot, stream
 lazy from streamtext.engines.crops import Text
 lazy from streamtext.overlay.draw import Overlay
 lazy from streamtext.pipeline.stream import Stream
-lazy from streamtext.records import FrameResult, Track, Word
+lazy from streamtext.records import FrameResult, Line, Track, Word
 
 __all__ = [
     "FrameResult",
+    "Line",
     "ModelError",
     "Overlay",
     "SettingsError",

@@ -2,23 +2,26 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from streamtext import jit
+from streamtext import geometry, jit
 from streamtext.engines import crops
+from streamtext.engines.adapters import OwnDetector, OwnReader
 from streamtext.engines.bell.characters import CharacterDetectors
 from streamtext.engines.bell.detector import HogDetector
 from streamtext.engines.bell.reader import GraphReader
 from streamtext.engines.crops import Text
+from streamtext.engines.grouping import line_quad
 from streamtext.engines.guided.detector import GuidedDetector
-from streamtext.engines.guided.proposals import Proposer
 from streamtext.engines.guided.reader import ctc_reader
+from streamtext.engines.guided.verifier import Verifier
+from streamtext.engines.line_reading import LineReader, by_scores
 from streamtext.engines.ppocr import model as ppocr
 from streamtext.engines.ppocr.detector import PpocrDetector
 from streamtext.engines.ppocr.reader import ppocr_reader
@@ -29,15 +32,17 @@ from streamtext.nets.store import BUNDLED, ModelStore
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.capture import Capture
 from streamtext.pipeline.key_frames import KeyFramePicker
+from streamtext.pipeline.layout import matches
 from streamtext.pipeline.stream import Stream
-from streamtext.protocols import Detection, Detector, Reader, sure_words
-from streamtext.records import Frame, Word
-from streamtext.settings import Settings
+from streamtext.protocols import Detection, LineDetector, WordReader, WordView
+from streamtext.records import Frame, Word, to_quad
+from streamtext.settings import Options, Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
 from streamtext.text.language import Language
-from streamtext.text.reading_order import arrange
+from streamtext.text.reading_order import reading_order
 from streamtext.timing import stage
+from streamtext.track.tracker import Read, Tracker
 
 WORKER_NICENESS = 5
 
@@ -60,8 +65,20 @@ def _language(models: Path | None, words: tuple[str, ...]) -> Language:
     return Language(ModelStore(models or BUNDLED).read("language.safetensors"), words)
 
 
+def build_detector(settings: Settings) -> LineDetector:
+    if (own := settings.own_detector) is None:
+        return _named_detector(replace(settings, own_reader=None))
+    return own if isinstance(own, LineDetector) else OwnDetector(own)
+
+
+def build_reader(settings: Settings) -> WordReader:
+    if (own := settings.own_reader) is None:
+        return _named_reader(replace(settings, own_detector=None))
+    return own if isinstance(own, WordReader) else OwnReader(own)
+
+
 @lru_cache(maxsize=16)
-def build_detector(settings: Settings) -> Detector:
+def _named_detector(settings: Settings) -> LineDetector:
     kind = settings.detector.partition(":")[0]
     if kind == "ppocr":
         model = ppocr.load(settings.detector, "detector", settings.worker_count)
@@ -74,11 +91,11 @@ def build_detector(settings: Settings) -> Detector:
             CharacterDetectors(runtime, store_for(settings)),
             _language(settings.models, settings.words),
         )
-    return GuidedDetector(Proposer(runtime), runtime("verifier"))
+    return GuidedDetector(runtime)
 
 
 @lru_cache(maxsize=16)
-def build_reader(settings: Settings) -> Reader:
+def _named_reader(settings: Settings) -> WordReader:
     language = _language(settings.models, settings.words)
     if settings.reader.startswith("ppocr"):
         model = ppocr.load(settings.reader, "reader", settings.worker_count)
@@ -91,12 +108,18 @@ def build_reader(settings: Settings) -> Reader:
     return ctc_reader(runtime, store_for(settings), language, settings.chars)
 
 
-def word_finder(settings: Settings) -> Callable[..., list[Detection]]:
-    """What a worker does with a BGR picture and, if not all of it is wanted, boxes in it."""
-    area = Area(settings.region, settings.exclude)
-    find = partial(area.detect, build_detector(settings), build_reader(settings))
+def build_stages(settings: Settings) -> tuple[Callable[..., list[Detection]], Read]:
+    """What finds the lines of a BGR picture, or of boxes in it, and what reads them."""
+    area, detector = Area(settings.region, settings.exclude), build_detector(settings)
+    guided = isinstance(detector, GuidedDetector) and settings.own_reader is None
+    judge = Verifier(runtime_for(settings)("verifier")) if guided else by_scores
+    reader = LineReader(build_reader(settings), judge)
     jit.prepare()  # while the networks compile
-    return find
+
+    def read(image: Array, lines: Sequence[Detection]) -> list[list[WordView]]:
+        return reader(area.visible(image), lines)
+
+    return partial(area.find_lines, detector), read
 
 
 def _give_way() -> None:
@@ -117,7 +140,7 @@ def start_stream(
     name: str | None = None,
 ) -> Stream:
     """Returns at once, with the source opening behind it. Streams may share a pool."""
-    find = word_finder(settings)
+    find, read = build_stages(settings)
     workers = pool or worker_pool(settings)
 
     def work(frame: Frame, wanted: Array) -> list[Detection]:
@@ -131,10 +154,13 @@ def start_stream(
     picker = KeyFramePicker(Area(settings.region, settings.exclude))
     opener = partial(open_source, source, settings, name=name)
     capture = Capture(opener, picker, submit, settings.worker_count)
-    return Stream(capture, settings, (lambda: None) if pool else workers.shutdown, name)
+    tracker = Tracker(read, settings.min_confidence)
+    return Stream(
+        capture, tracker, settings.match, (lambda: None) if pool else workers.shutdown, name
+    )
 
 
-def stream(source: SourceSpec, **settings: Any) -> Stream:
+def stream(source: SourceSpec, **settings: Unpack[Options]) -> Stream:
     """Opens a video, a picture, a camera, "screen", a URL or an iterable of frames.
 
     Raises `SourceError` if it cannot be opened.
@@ -145,17 +171,29 @@ def stream(source: SourceSpec, **settings: Any) -> Stream:
 
 
 def spot_with(picture: Picture, settings: Settings) -> list[Word]:
-    words = sure_words(word_finder(settings)(load_picture(picture)), settings.min_confidence)
-    return list(arrange(words, settings.match))
+    find, read = build_stages(settings)
+    image = load_picture(picture)
+    lines = [
+        sure
+        for views in read(image, find(image))
+        if (sure := [view for view in views if view.confidence >= settings.min_confidence])
+        and matches(settings.match, " ".join(view.reading.text for view in sure))
+    ]
+    quads = [line_quad(geometry.as_quads([view.quad for view in line])) for line in lines]
+    return [
+        Word(view.reading.text, round(view.confidence, 3), to_quad(view.quad), number)
+        for number, i in enumerate(reading_order(geometry.as_quads(quads)))
+        for view in lines[i]
+    ]
 
 
-def _alone(settings: dict[str, Any]) -> Settings:
+def _alone(settings: Options) -> Settings:
     """One picture has no other workers to share the cores with."""
     chosen = Settings.of(**settings)
     return replace(chosen, workers=chosen.workers or 1)
 
 
-def spot(picture: Picture, **settings: Any) -> list[Word]:
+def spot(picture: Picture, **settings: Unpack[Options]) -> list[Word]:
     """The words of a path, a BGR array or a PIL image, in reading order."""
     return spot_with(picture, _alone(settings))
 
@@ -165,6 +203,6 @@ def read_with(crop: Picture, settings: Settings) -> Text:
     return Text(text, round(confidence, 3))
 
 
-def read_crop(crop: Picture, **settings: Any) -> Text:
+def read_crop(crop: Picture, **settings: Unpack[Options]) -> Text:
     """The text of a word or a short line that is already cut out."""
     return read_with(crop, _alone(settings))

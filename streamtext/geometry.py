@@ -115,6 +115,12 @@ def cut(image: Array, quad: Array, width: int, height: int) -> Array:
     return cv2.resize(patch, (width, height), interpolation=cv2.INTER_AREA)
 
 
+def upright(image: Array, quad: Array, height: int) -> Array:
+    """The quad's content in its own proportions."""
+    aspect = float(widths(quad)) / max(float(heights(quad)), 1)
+    return cut(image, quad, min(round(height * aspect) + 1, 64 * height), height)
+
+
 def cut_all(image: Array, quads: Array, width: int, height: int) -> Array:
     return np.stack([cut(image, quad, width, height) for quad in quads])
 

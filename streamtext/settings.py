@@ -5,15 +5,16 @@ import operator
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 lazy import ssl
 
 from streamtext.errors import SettingsError
+lazy from streamtext.protocols import Detector, LineDetector, Reader, WordReader
 
 DETECTORS = ("guided", "clustering", "hog", "ppocr")
 READERS = ("ctc", "graph", "ppocr")
@@ -101,6 +102,33 @@ def _certificates(value: str | os.PathLike[str]) -> Path:
     return path
 
 
+type PathLike = str | os.PathLike[str]
+type Boxes = str | Sequence[float] | Sequence[str | Sequence[float]]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `spot`, `stream` and `read_crop`: the settings, in users' forms."""
+
+    detector: str | Detector | LineDetector | None
+    reader: str | Reader | WordReader | None
+    device: str | None
+    workers: int | None
+    models: PathLike | None
+    min_confidence: float | None
+    region: Boxes | None
+    exclude: Boxes | None
+    chars: str | None
+    words: PathLike | Iterable[str] | None
+    match: str | None
+    start: str | float | None
+    end: str | float | None
+    size: str | Sequence[int] | None
+    rate: float | None
+    realtime: bool | None
+    wait: bool | None
+    ca_file: PathLike | None
+
+
 @dataclass(frozen=True)
 class Settings:
     """docs/python.md describes each field. Build it with `of`, which takes users' forms."""
@@ -126,14 +154,20 @@ class Settings:
     wait: bool = False
     ca_file: Path | None = None  # None: the system's certificates
 
+    # A user's own stages, which take the place of the named ones. They need not be hashable.
+    own_detector: Detector | LineDetector | None = field(default=None, hash=False)
+    own_reader: Reader | WordReader | None = field(default=None, hash=False)
+
     @classmethod
     def of(cls, **given: Any) -> Settings:
         """A value of None leaves the default."""
-        if unknown := given.keys() - {field.name for field in fields(cls)}:
+        if unknown := given.keys() - _PARSERS.keys():
             raise SettingsError(f"unknown setting {min(unknown)!r}")
         values = {}
         for name, value in given.items():
-            if value is not None:
+            if any(hasattr(value, method) for method in _STAGE_METHODS.get(name, ())):
+                values[f"own_{name}"] = value
+            elif value is not None:
                 try:
                     values[name] = _PARSERS[name](value)
                 except SettingsError:
@@ -184,6 +218,7 @@ def _only(kind: type) -> Callable[[Any], Any]:
     return check
 
 
+_STAGE_METHODS = {"detector": ("detect", "find_lines"), "reader": ("read", "read_words")}
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("detector", "reader", "device", "chars", "match"), _only(str)),
     **dict.fromkeys(("region", "exclude"), _boxes),

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamtext import geometry
+from streamtext.engines.grouping import whole_lines
 from streamtext.errors import DataError
 from streamtext.evaluate import labels
-from streamtext.protocols import Detection
+from streamtext.protocols import WordView
 from streamtext.sources.pictures import picture_frame
 from streamtext.text.word_graph import WordGraph, best_paths
 from streamtext.track.ledger import Ledger
@@ -75,7 +76,14 @@ def test_the_word_graph_s_best_path_is_the_cheapest_of_all(seed):
 def test_tracks_are_consistent_whatever_is_detected(seed):
     """Words come, go and change, while the detector misses, misreads and invents."""
     rng = np.random.default_rng(seed)
-    tracker, ledger, keep = Tracker(0.4), Ledger(), rng.choice([0, 12])
+
+    def read(_, lines):
+        return [
+            [WordView(line.quad, reading(said[line.quad[0, 1] // 55 % 3]), rng.random())]
+            for line in lines
+        ]
+
+    tracker, ledger, keep, said = Tracker(read, 0.4), Ledger(), rng.choice([0, 12]), {}
     shown, given_out, shot = ["EXIT", "", "Gate"], [], 0
     for index in range(70):
         if rng.random() < 0.12:
@@ -83,31 +91,26 @@ def test_tracks_are_consistent_whatever_is_detected(seed):
         shot += rng.random() < 0.03
         places = [(text, 60 + 2 * index, 40 + 55 * row) for row, text in enumerate(shown)]
         tracker.advance(picture_frame(picture(*places), index, 0.04), shot)
-        if rng.random() < 0.3:
-            tracker.observe(
-                [
-                    Detection(
-                        geometry.box(x - 36, y - 14, x + 36, y + 14),
-                        reading(text if text and rng.random() < 0.8 else "Fake"),
-                        rng.random(),
-                    )
-                    for text, x, y in places
-                    if rng.random() < 0.8
-                ]
-            )
+        said |= {row: t if t and rng.random() < 0.8 else "Fake" for row, t in enumerate(shown)}
+        boxes = [
+            geometry.box(x - 36, y - 14, x + 36, y + 14) for _, x, y in places if rng.random() < 0.8
+        ]
+        found = whole_lines(geometry.as_quads(boxes), np.ones(len(boxes)))
+        tracker.observe(*(found, geometry.EVERYWHERE) if rng.random() < 0.3 else ())
         given_out += tracker.release(keep)
     given_out += tracker.release(0)
 
     assert [tracked.frame.index for tracked in given_out] == list(range(70))
     seen, ended = {}, []
     for tracked in given_out:
-        ids = [word.track for word in tracked.words]
+        words = [word for line in tracked.lines for word in line.words]
+        ids = [word.track for word in words]
         assert len(ids) == len(set(ids)) and not set(ids) & {track.id for track in ended}
-        assert all(0.4 <= w.confidence <= 1 and np.isfinite(w.quad).all() for w in tracked.words)
+        assert all(0.4 <= w.confidence <= 1 and np.isfinite(w.quad).all() for w in words)
         for id_ in ids:
             seen.setdefault(id_, []).append(tracked.frame.index)
-        ended += ledger.enter(tracked.frame, tracked.words, tracked.open_ids)
-    ended += ledger.close()
+        ended += ledger.enter(tracked, tracked.lines).ended
+    ended += ledger.close().ended
     assert sorted(track.id for track in ended) == list(range(1, len(seen) + 1))
     for track in ended:
         assert (track.first_frame, track.last_frame) == (seen[track.id][0], seen[track.id][-1])

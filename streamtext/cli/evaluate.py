@@ -8,7 +8,7 @@ lazy from rich.progress import track
 from streamtext.cli import options
 from streamtext.errors import SettingsError
 from streamtext.settings import Settings
-lazy from streamtext.cli.messages import console
+lazy from streamtext.cli.messages import console, say
 lazy from streamtext.evaluate.folders import Scores, score_folder
 lazy from streamtext.evaluate.plot import write_plot
 lazy from streamtext.outputs.targets import check_file
@@ -23,10 +23,15 @@ lazy from streamtext.outputs.targets import check_file
     metavar="FILE",
     help="Draw precision against recall in a .png, .svg or .pdf file.",
 )
+@click.option(
+    "--mistakes", is_flag=True, help="List the lines in which a log and its transcript differ."
+)
 @click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
 @options.detecting
 @options.reading
-def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **given: Any) -> None:
+def evaluate(
+    folder: Path, as_json: bool, plot: Path | None, mistakes: bool, force: bool, **given: Any
+) -> None:
     """Score a labelled folder of photos, crops or clips."""
 
     def progress(items: Any, total: int) -> Any:
@@ -44,9 +49,11 @@ def evaluate(folder: Path, as_json: bool, plot: Path | None, force: bool, **give
     if plot:
         check_file(plot, [], force)
     scores = score_folder(folder, Settings.of(**given), progress)
+    for mistake in scores.mistakes if mistakes else ():
+        say(mistake)
     _print(scores, as_json)
     if plot:
-        write_plot(scores, plot)
+        write_plot(scores, plot, force)
 
 
 def _print(scores: Scores, as_json: bool) -> None:

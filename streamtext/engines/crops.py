@@ -8,7 +8,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.nets.layouts import READER_STRETCH
-from streamtext.protocols import Reader
+from streamtext.protocols import WordReader
 from streamtext.text.lattice import Reading, joint_confidence
 
 SURE = 0.99  # a first reading this confident needs no second look
@@ -35,12 +35,12 @@ def _joined(readings: list[Reading]) -> Text:
     return Text(" ".join(reading.text for reading in readings), joint_confidence(readings))
 
 
-def read_crop(reader: Reader, image: Array) -> Text:
+def read_crop(reader: WordReader, image: Array) -> Text:
     height, width = image.shape[:2]
-    first = reader.read(image, geometry.box(0, 0, width, height)[None], tight=False)
+    first = reader.read_words(image, geometry.box(0, 0, width, height)[None], tight=False)
     if _joined(first[0]).confidence > SURE:
         return _joined(first[0])
-    looks = first + reader.read(
+    looks = first + reader.read_words(
         image, _other_quads(width, height), tight=False, stretch=READER_STRETCH
     )
     votes: dict[str, list[Text]] = {}

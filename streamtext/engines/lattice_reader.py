@@ -24,7 +24,7 @@ class LatticeReader:
     widths: tuple[int, ...]
     cut: Cutter = geometry.cut_all
 
-    def read(
+    def read_words(
         self, image: Array, quads: Array, tight: bool = True, stretch: float = 1.0
     ) -> list[list[Reading]]:
         outer = geometry.as_quads(with_margins(quads, tight))

@@ -1,9 +1,10 @@
-"""Scores a labelled folder of photos, crops or clips."""
+"""Scores a labelled folder of photos, crops, or clips with boxes or transcripts."""
 
+import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,15 @@ from streamtext.errors import DataError
 from streamtext.evaluate.deteval import deteval
 from streamtext.evaluate.labels import Label, crop_labels, photo_labels, video_labels
 from streamtext.evaluate.metrics import Comparison, IdentityTally, Tally, comparable
-from streamtext.records import Word
+from streamtext.evaluate.transcripts import (
+    Entry,
+    LogComparison,
+    Transcript,
+    compare_lines,
+    compare_words,
+    read_transcript,
+)
+from streamtext.records import Line, Track, Word
 from streamtext.settings import Settings
 from streamtext.sources.opening import media_in
 
@@ -28,6 +37,7 @@ class Scores:
     seconds: float  # spent in the product, without reading labels or scoring
     at: Callable[[float], dict[str, Tally]]  # for the words of at least this confidence
     threshold: float
+    mistakes: Sequence[str] = ()  # against transcripts: each line that was missed or is false
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
@@ -45,6 +55,7 @@ def score_folder(folder: Path, settings: Settings, progress: Progress = _quietly
     clips = {m: gt for m in media if os.path.exists(gt := m.with_name(f"{m.stem}_GT.xml"))}
     photos = {m: gt for m in media if os.path.exists(gt := m.with_name(f"gt_{m.stem}.txt"))}
     crops = crop_labels(folder / "gt.txt") if os.path.exists(folder / "gt.txt") else {}
+    logs = {m: gt for m in media if os.path.exists(gt := m.with_suffix(".json"))}
     if bool(clips) + bool(photos) + bool(crops) > 1:
         raise DataError(f"{folder}: it holds several kinds of labels; score each kind's folder")
     if crops:
@@ -53,7 +64,10 @@ def score_folder(folder: Path, settings: Settings, progress: Progress = _quietly
         return _clips(clips, settings, progress)
     if photos:
         return _photos({m: photo_labels(path) for m, path in photos.items()}, settings, progress)
-    raise DataError(f"{folder}: no labels; expected them in gt.txt, gt_NAME.txt or NAME_GT.xml")
+    if logs:
+        return _logs({m: read_transcript(path) for m, path in logs.items()}, settings, progress)
+    forms = "NAME.json, gt.txt, gt_NAME.txt or NAME_GT.xml"
+    raise DataError(f"{folder}: no labels; expected them in {forms}")
 
 
 def _in_parallel(
@@ -86,7 +100,7 @@ def _sure(words: Sequence[Word], least: float) -> list[Word]:
 
 def _photos(labels: dict[Path, list[Label]], settings: Settings, progress: Progress) -> Scores:
     everything = replace(settings, min_confidence=0)
-    api.word_finder(everything)
+    api.build_stages(everything)
     found, seconds = _in_parallel(api.spot_with, list(labels), everything, progress)
 
     def at(least: float) -> dict[str, Tally]:
@@ -140,3 +154,40 @@ def _clips(clips: dict[Path, Path], settings: Settings, progress: Progress) -> S
         return totals
 
     return Scores("clips", sum(len(words) for _, words in runs), seconds, at, 0)
+
+
+def _logs(clips: dict[Path, Transcript], settings: Settings, progress: Progress) -> Scores:
+    runs, frames, began = [], 0, time.perf_counter()
+    for video, transcript in progress(clips.items(), len(clips)):
+        tracks: list[Track] = []
+        lines: list[Line] = []
+        end = transcript.end if math.isfinite(transcript.end) else settings.end
+        with api.start_stream(video, replace(settings, end=end)) as results:
+            for result in results:
+                tracks += result.ended
+                lines += result.ended_lines
+                frames += 1
+        runs.append((video, transcript, tracks, lines))
+    seconds = time.perf_counter() - began
+
+    def compare(least: float) -> Iterator[tuple[Path, LogComparison, LogComparison]]:
+        for video, transcript, tracks, ended_lines in runs:
+            logs: tuple[Sequence[Track | Line], ...] = tracks, ended_lines
+            words, lines = (
+                [Entry(r.text, r.start, r.end) for r in log if r.confidence >= least]
+                for log in logs
+            )
+            yield video, compare_words(transcript, words), compare_lines(transcript, lines)
+
+    def at(least: float) -> dict[str, Tally]:
+        _, words, lines = zip(*compare(least), strict=True)
+        totals = (sum((c.tally for c in side), Tally()) for side in (words, lines))
+        return dict(zip(("log F", "line F"), totals, strict=True))
+
+    mistakes = [
+        f"{video.name}  {entry.start:.1f}-{entry.end:.1f} s  {kind}  {entry.text}"
+        for video, _, lines in compare(0)
+        for kind, entries in (("missed", lines.missed), ("false", lines.false))
+        for entry in entries
+    ]
+    return Scores("clips", frames, seconds, at, 0, mistakes)

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from streamtext import geometry
 from streamtext.errors import DataError
 from streamtext.geometry import Array
 
@@ -22,23 +23,31 @@ class Label:
 
     @property
     def scored(self) -> bool:
-        return self.text != UNSCORED
+        return self.text not in (UNSCORED, "##DONT#CARE##")
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def read_text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise DataError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise DataError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    return ((n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    lines = read_text(path).split("\n")
+    return ((n, line.strip()) for n, line in enumerate(lines, 1) if line.strip())
 
 
 def photo_labels(path: Path) -> list[Label]:
-    """ICDAR: `x1,y1,x2,y2,x3,y3,x4,y4,text` on each line."""
+    """ICDAR: `x1,y1,x2,y2,x3,y3,x4,y4,text` on each line, or `left top right bottom "text"`."""
     labels = []
     for number, line in _lines(path):
+        if upright := re.fullmatch(r"(-?\d+)[, ]+" * 4 + '"(.*)"', line):
+            *sides, text = upright.groups()
+            labels.append(Label(geometry.box(*map(float, sides)), text.replace('\\"', '"')))
+            continue
         try:
             *corners, text = line.split(",", 8)
             quad = np.asarray_chkfinite(corners, np.float32).reshape(4, 2)

@@ -12,7 +12,7 @@ from streamtext.outputs.files.file import save
 THRESHOLDS = (*np.arange(0, 1, 0.05), 0.98, 0.995)
 
 
-def write_plot(scores: Scores, path: Path, force: bool = True) -> None:
+def write_plot(scores: Scores, path: Path, force: bool) -> None:
     sweep = [scores.at(threshold) for threshold in THRESHOLDS]
     figure = Figure((6, 6), layout="constrained")
     axes = figure.subplots()

@@ -58,7 +58,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
             "Fig. 2. The cheapest path along a line is green, and its nearest rivals are grey.",
             png(_graph(graph)),
         )
-    words = words_png(image, detector.detect(image, api.build_reader(settings)), settings)
+    words = words_png(image, settings)
     yield Plate("hog", "Words", "The boxes, read by the word graph.", words)
 
 

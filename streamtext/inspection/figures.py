@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from streamtext import api
 from streamtext.geometry import Array
 from streamtext.overlay.draw import Overlay
-from streamtext.protocols import Detection, sure_words
 from streamtext.settings import Settings
 
 WIDTH = 12.0  # inches, at 100 pixels each
@@ -54,6 +54,6 @@ def png(figure: Figure) -> bytes:
     return data.getvalue()
 
 
-def words_png(image: Array, detections: list[Detection], settings: Settings) -> bytes:
-    words = sure_words(detections, settings.min_confidence)
+def words_png(image: Array, settings: Settings) -> bytes:
+    words = api.spot_with(image, settings)
     return cv2.imencode(".png", Overlay().draw(image, words))[1].tobytes()

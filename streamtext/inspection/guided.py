@@ -31,7 +31,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
         "Zhu's stages run only here. The likeliest component at each place is green for a letter.",
         cv2.imencode(".png", components_view(image, runtime))[1].tobytes(),
     )
-    words = words_png(image, api.word_finder(settings)(image), settings)
+    words = words_png(image, settings)
     yield Plate("guided", "Words", "Both halves' candidates, read and verified.", words)
 
 

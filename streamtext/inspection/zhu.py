@@ -75,7 +75,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
         "Section 2.4. The SVM scores of the k-means layers' groups; red ones are dropped.",
         png(_verification(small, stages)),
     )
-    words = words_png(image, detector.detect(image, api.build_reader(settings)), settings)
+    words = words_png(image, settings)
     yield Plate("clustering", "Words", "The boxes, read.", words)
 
 

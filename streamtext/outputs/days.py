@@ -22,7 +22,7 @@ class DayCutter:
             assert word.track is not None
             times = result.time, end, result.frame, result.frame
             track = Track(word.track, word.text, word.confidence, *times, word.quad)
-            quality = view_quality(word, result.width, result.height)
+            quality = view_quality(word.quad, word.confidence, result.width, result.height)
             before, best = self._today.get(word.track, (track, quality))
             quad = word.quad if quality > best else before.quad
             track = replace(track, start=before.start, first_frame=before.first_frame, quad=quad)

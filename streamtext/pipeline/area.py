@@ -1,6 +1,6 @@
 """The part of the picture that is searched, given by regions and exclusions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
 
@@ -10,7 +10,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.errors import SourceError
 from streamtext.geometry import EVERYWHERE, Array
-from streamtext.protocols import Detection, Detector, Reader
+from streamtext.protocols import Detection, LineDetector
 from streamtext.settings import Box
 
 
@@ -40,27 +40,26 @@ class Area:
         """For a frame of this size, reduced to an array's shape. None if all is searched."""
         return _mask(self, size, shape[:2]) if self.regions or self.exclusions else None
 
-    def detect(
-        self, detector: Detector, reader: Reader, image: Array, wanted: Array = EVERYWHERE
-    ) -> list[Detection]:
-        """The words that touch the `wanted` boxes. The detector sees only the area's pixels."""
-        found = self._within(detector, reader, image, wanted)
-        quads = geometry.as_quads([detection.quad for detection in found])
-        return list(compress(found, geometry.touching(quads, wanted)))
-
-    def _within(
-        self, detector: Detector, reader: Reader, image: Array, wanted: Array
-    ) -> list[Detection]:
+    def visible(self, image: Array) -> Array:
+        """The picture with all that lies outside the area painted over."""
         mask = self.mask((image.shape[1], image.shape[0]), image.shape)
         if mask is None:
-            return detector.detect(image, reader, wanted)
-        x, y, width, height = cv2.boundingRect(mask)
-        window = np.s_[y : y + height, x : x + width]
-        part = np.empty((height, width, 3), np.uint8)
-        cv2.rectangle(
-            part, (0, 0), (width, height), cv2.mean(image[window], mask[window]), cv2.FILLED
-        )
-        cv2.copyTo(image[window], mask[window], part)
-        shift = np.array([x, y], np.float32)
-        found = detector.detect(part, reader, wanted - np.tile(shift, 2))
-        return [replace(detection, quad=detection.quad + shift) for detection in found]
+            return image
+        shown = np.empty_like(image)
+        cv2.rectangle(shown, (0, 0), image.shape[1::-1], cv2.mean(image, mask), cv2.FILLED)
+        return cv2.copyTo(image, mask, shown)
+
+    def find_lines(
+        self, detector: LineDetector, image: Array, wanted: Array = EVERYWHERE
+    ) -> list[Detection]:
+        """The lines that touch the `wanted` boxes. The detector sees only the area's pixels."""
+        mask = self.mask((image.shape[1], image.shape[0]), image.shape)
+        if mask is None:
+            found = detector.find_lines(image, wanted)
+        else:
+            x, y, width, height = cv2.boundingRect(mask)
+            part = self.visible(image)[y : y + height, x : x + width].copy()
+            back = np.array([[1, 0, x], [0, 1, y]], np.float32)
+            found = [line.moved(back) for line in detector.find_lines(part, wanted - (x, y, x, y))]
+        quads = geometry.as_quads([line.quad for line in found])
+        return list(compress(found, geometry.touching(quads, wanted)))

@@ -41,6 +41,8 @@ class Capture:
     ) -> None:
         self.queue: FrameQueue[Captured] = FrameQueue()
         self._keys: deque[Captured] = deque()  # those whose words the tracker has not taken
+        self.loss: Captured | None = None  # in the queue, it marks the loss of a live source
+        self._latest: Captured | None = None
         self.error: BaseException | None = None
         self.stopped = threading.Event()
         self._opened = threading.Event()
@@ -77,7 +79,7 @@ class Capture:
     def _run(self) -> None:
         try:
             with closing(self._open(self.stopped)) as source:
-                self._info = source.info
+                self._info, source.on_lost = source.info, self._mark_loss
                 self._opened.set()
                 self._feed(source)
         except BaseException as error:  # the consumer raises it, after the frames before it
@@ -85,6 +87,11 @@ class Capture:
         finally:
             self._opened.set()
             self.queue.close()
+
+    def _mark_loss(self) -> None:
+        if self._latest:
+            self.loss, self._latest = self._latest._replace(detections=None), None
+            self.queue.put(self.loss, LIVE_QUEUE + 1, drop=True)
 
     def _feed(self, source: Source) -> None:
         live = source.info.live
@@ -98,7 +105,7 @@ class Capture:
             pick = self._picker.pick(frame, last, free=not (live and self._keys))
             if pick.key and not pick.repeat:
                 words = self._submit(frame, pick.changes)
-            captured = Captured(frame, pick, words if pick.key else None)
+            captured = self._latest = Captured(frame, pick, words if pick.key else None)
             if pick.key:
                 self._keys.append(captured)
             depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1)

@@ -6,7 +6,6 @@ import numpy as np
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.pipeline.area import Area
 from streamtext.records import Frame
-from streamtext.track.tracker import PATIENCE
 
 PIXELS = 600_000  # the resolution at which change is looked for
 FAINT_LEVELS = 7
@@ -16,7 +15,7 @@ BLOCK = 8  # pixels a side, at that resolution
 STEP = BLOCK // 2
 NEARBY = np.ones((BLOCK, BLOCK), np.uint8)
 BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
-MEMORY = PATIENCE + 0.15  # seconds; a change is searched until the old words have been let go
+MEMORY = 1.35  # seconds for which a place that has changed is searched, so its lines get more views
 REFRESH = 5.0  # seconds between whole searches, for changes too small or only in colour
 WIDESPREAD = 0.2  # of the picture; beyond this the camera has probably moved
 

@@ -18,8 +18,10 @@ from streamtext.text.word_graph import best_paths, ctc_graph
 PATHS = 8
 HOPELESS = 7.0  # nats behind the best path, which no prior makes up
 NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
+LETTER_REACH = (
+    0.7  # of the letters' pitch, by which a word's ink runs past its outer letters' steps
+)
 CARET = re.compile(r"(?<=.)\|$")
-SPACE_INSET = 0.2  # of the steps between two words, by which each box stops short of the cut
 
 
 class Decoder:
@@ -37,17 +39,20 @@ class Decoder:
         """`probabilities` is (steps, classes). A crop with no text gives no reading."""
         best = probabilities.argmax(axis=1)
         inked = np.flatnonzero((best > 0) & ~self._spaces[best])
+        if not len(inked):
+            return []
         breaks = self._breaks(probabilities, best, inked)
-        cuts = [0, *((inked[breaks] + inked[breaks + 1] + 1) // 2).tolist(), len(best)]
-        insets = [0, *((inked[breaks + 1] - inked[breaks]) * SPACE_INSET).tolist(), 0]
+        firsts, lasts = inked[np.r_[0, breaks + 1]], inked[np.r_[breaks, -1]] + 1
+        cuts = np.r_[0, (lasts[:-1] + firsts[1:]) // 2, len(best)]
+        letters = inked[np.diff(best, prepend=0)[inked] != 0]
+        reach = LETTER_REACH * np.median(np.diff(letters)) if len(letters) > 1 else len(best) / 3
+        starts = np.maximum(firsts + 0.5 - reach, cuts[:-1]) / len(best)
+        ends = np.minimum(lasts - 0.5 + reach, cuts[1:]) / len(best)
         if self._constraint:
             probabilities = self._constraint.apply(probabilities)
-        readings = (
-            self._word(
-                probabilities[a:b], ((a + insets[i]) / len(best), (b - insets[i + 1]) / len(best))
-            )
-            for i, (a, b) in enumerate(pairwise(cuts))
-        )
+        spans = zip(starts.tolist(), ends.tolist(), strict=True)
+        pieces = np.split(probabilities, cuts[1:-1])
+        readings = map(self._word, pieces, spans, strict=True)
         return with_signs([reading for reading in readings if reading.text])
 
     def _breaks(self, probabilities: Array, best: Array, inked: Array) -> Array:

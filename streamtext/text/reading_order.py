@@ -1,64 +1,51 @@
-"""Puts a frame's words in reading order, and keeps the lines that the user asked for."""
-
-import re
-from collections.abc import Sequence
+"""Puts lines in reading order: down each column, and one column after another."""
 
 import numpy as np
 
 from streamtext import geometry
-from streamtext.records import Word
+from streamtext.geometry import Array
 
-LINE_GAP = 1.8  # text heights
-LINE_FRAMES = 8
-
-
-def arrange(words: Sequence[Word], match: str | None) -> tuple[Word, ...]:
-    return in_lines(words, lines_of(words, match))
+MAX_LEADING = 1.5  # text heights between two lines of one paragraph
+MAX_SIZE_RATIO = 1.6
 
 
-def in_lines(words: Sequence[Word], lines: list[list[int]]) -> tuple[Word, ...]:
-    return tuple(
-        Word(words[i].text, words[i].confidence, words[i].quad, number, words[i].track)
-        for number, line in enumerate(lines)
-        for i in line
-    )
+def reading_order(quads: Array) -> list[int]:
+    if len(quads) < 2:
+        return [0] * len(quads)
+    boxes = geometry.bounds(quads)
+    blocks = _paragraphs(boxes, geometry.heights(quads))
+    outlines = np.array([[*boxes[b, :2].min(axis=0), *boxes[b, 2:].max(axis=0)] for b in blocks])
+    order = _xy_cut(outlines, np.arange(len(blocks)))
+    return [line for block in order for line in blocks[block]]
 
 
-def lines_of(words: Sequence[Word], match: str | None) -> list[list[int]]:
-    """They run from the top down, and from the left where they share a row."""
-    if not words:
-        return []
-    quads = geometry.as_quads([word.quad for word in words])
-    lines = geometry.text_lines(quads, LINE_GAP)
-    if match:
-        lines = [line for line in lines if re.search(match, " ".join(words[i].text for i in line))]
-    centres, heights = quads.mean(axis=1), geometry.heights(quads)
-    levels = [float(np.mean(centres[line, 1])) for line in lines]
-    order, row_level, row_end = [], 0.0, -np.inf
-    for level, line in sorted(zip(levels, lines, strict=True)):
-        if level > row_end:
-            row_level, row_end = level, level + 0.5 * heights[line[0]]
-        order.append((row_level, centres[line[0], 0], line))
-    return [line for _, _, line in sorted(order)]
+def _paragraphs(boxes: Array, heights: Array) -> list[list[int]]:
+    """Chains of lines, each the only one right below the one before."""
+    left, top, right, bottom = boxes.T
+    middle = (top + bottom) / 2
+    taller, lower = np.maximum.outer(heights, heights), np.minimum.outer(heights, heights)
+    below = (left < right[:, None]) & (left[:, None] < right) & (taller < MAX_SIZE_RATIO * lower)
+    drop = middle - middle[:, None]
+    below &= (drop > lower / 2) & (drop < (1 + MAX_LEADING) * lower)
+    nearest = np.where(below, drop, np.inf)
+    below &= drop < nearest.min(axis=1, keepdims=True) + lower / 2
+    below &= drop < nearest.min(axis=0) + lower / 2
+    # A title over two columns belongs to neither.
+    below &= (below.sum(axis=1, keepdims=True) == 1) & (below.sum(axis=0) == 1)
+    following: dict[int, int] = dict(zip(*np.argwhere(below).T.tolist(), strict=True))
+    blocks = [[first] for first in np.flatnonzero(~below.any(axis=0)).tolist()]
+    for block in blocks:
+        while block[-1] in following:
+            block.append(following[block[-1]])
+    return blocks
 
 
-class Layout:
-    """Arranges a stream's words. Lines are worked out anew when the words change, or have aged."""
-
-    def __init__(self, match: str | None) -> None:
-        self._match = match
-        self._words: Sequence[Word] = ()
-        self._cast: list[tuple[int | None, str]] = []
-        self._lines: list[list[int]] = []
-        self._age = 0
-        self._arranged: tuple[Word, ...] = ()
-
-    def arrange(self, words: Sequence[Word]) -> tuple[Word, ...]:
-        """The very same words give the very same tuple."""
-        if words is not self._words:
-            cast = [(word.track, word.text) for word in words]
-            self._age += 1
-            if cast != self._cast or self._age >= LINE_FRAMES:
-                self._lines, self._age = lines_of(words, self._match), 0
-            self._words, self._cast, self._arranged = words, cast, in_lines(words, self._lines)
-        return self._arranged
+def _xy_cut(boxes: Array, members: Array) -> list[int]:
+    """Cuts into rows where a gap runs right across, else into columns, and orders each part."""
+    for axis in (1, 0):
+        order = members[np.argsort(boxes[members, axis], kind="stable")]
+        reached = np.maximum.accumulate(boxes[order, axis + 2])
+        cuts = np.flatnonzero(boxes[order[1:], axis] >= reached[:-1]) + 1
+        if len(cuts):
+            return [i for part in np.split(order, cuts) for i in _xy_cut(boxes, part)]
+    return members[np.argsort(boxes[members, 1], kind="stable")].tolist()

@@ -1,78 +1,129 @@
-"""Fuses the lattices of a word's views into one text and one confidence."""
+"""Fuses the views of a line into one text.
+
+Each view adds evidence only to the places that it covers. Accounts of one place that differ in
+extent, such as a word and a piece of it, are kept as rivals, and the line is the best set of them.
+"""
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from streamtext import geometry
-from streamtext.protocols import Detection
-from streamtext.text.lattice import Reading
+import numpy as np
 
-MOST_VIEWS = 8
-OPTIONS_PER_VIEW = 3
-FULL_HEIGHT = 32  # pixels; a larger view shows the reader no more
-VETO = -9.0  # no one view can cost a reading more nats than this
-REPEAT_WORTH = 0.45  # views are not independent: each counts this much of the one before
-MISS_WEIGHT = 0.3  # of a key frame that did not find the word, against a view's confidence
+from streamtext.geometry import Array
+from streamtext.protocols import WordView
+from streamtext.track import strip
 
 
-@dataclass(frozen=True)
-class _View:
-    reading: Reading
-    confidence: float
-    weight: float
+class Parameters(NamedTuple):
+    max_views: int = 8
+    veto: float = -9.0  # no one view can cost a reading more nats than this
+    repeat_worth: float = 0.45  # views are not independent: each counts this much of the one before
+    miss_weight: float = 0.5  # of a clear view without the word, against one with it
+    same_end: float = 0.45  # text heights, within which two views are of the same letters
+    max_overlap: float = 0.4  # of the shorter of two neighbouring words
 
 
-class Fusion:
-    def __init__(self) -> None:
-        self._views: list[_View] = []
+PARAMETERS = Parameters()
+
+
+class WordEvidence:
+    """The views of one interval of a line, and the reading that they support."""
+
+    def __init__(self, view: WordView, weight: float) -> None:
+        self._views: list[tuple[float, WordView]] = []
         self._misses = 0.0
-        self.letters = self.text = ""
-        self.confidence = 0.0
-        self.is_word = False  # of the language, and so not a code or a number
+        self.id: int | None = None  # given when it is first shown
+        self.last_whole = -1  # the latest frame on which all its letters were there
+        self.place(view.quad)
+        self.add(view, weight)
 
-    def add(self, detection: Detection) -> None:
-        size = min(float(geometry.heights(detection.quad)) / FULL_HEIGHT, 1)
-        weight = (detection.confidence + 0.05) * math.sqrt(size)
-        self._views.append(_View(detection.reading, detection.confidence, weight))
-        self._views.sort(key=lambda view: -view.weight)
-        if len(self._views) > MOST_VIEWS:
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def add(self, view: WordView, weight: float) -> None:
+        self._views.append((weight, view))
+        self._views.sort(key=lambda entry: -entry[0])
+        if len(self._views) > PARAMETERS.max_views:
             self._views.pop()
-            self._misses *= 1 - 1 / MOST_VIEWS
+            self._misses *= 1 - 1 / PARAMETERS.max_views
         self._decide()
+        if view.reading.letters == self.letters:
+            self.place(view.quad)
+
+    def place(self, quad: Array) -> None:
+        """In the line's coordinates."""
+        self.quad = quad
+        self.start, self.end = strip.interval(quad)
+        self.cells = strip.cells_of(self.start, self.end)
 
     def miss(self) -> None:
+        """Its place was in clear view, and it was not found there."""
         self._misses += 1
         self._decide()
+
+    def overlap(self, start: float, end: float) -> float:
+        """As a share of the shorter interval."""
+        shared = min(self.end, end) - max(self.start, start)
+        return shared / max(min(self.end - self.start, end - start), 1e-6)
+
+    def is_account_of(self, view: WordView) -> bool:
+        start, end = strip.interval(view.quad)
+        if view.reading.letters == self.letters:
+            return self.overlap(start, end) > 0
+        return max(abs(start - self.start), abs(end - self.end)) < PARAMETERS.same_end
 
     def _decide(self) -> None:
         views = self._views
         priors = {
             letters: option.prior
-            for view in views
-            for letters, option in list(view.reading.options.items())[:OPTIONS_PER_VIEW]
+            for _, view in views
+            for letters, option in list(view.reading.options.items())[:3]
         }
-        scale = len(views) ** 0.5 / sum(view.weight for view in views)
+        scale = len(views) ** 0.5 / sum(weight for weight, _ in views)
 
         def score(letters: str) -> float:
-            fits = (v.weight * max(v.reading.log_probability(letters), VETO) for v in views)
+            fits = (w * max(v.reading.log_probability(letters), PARAMETERS.veto) for w, v in views)
             return scale * sum(fits) + priors[letters]
 
         self.letters = max(filter(None, priors), key=score)
-        self.is_word = self.letters.isalpha() and priors[self.letters] > 0
         spellings: dict[str, float] = defaultdict(float)
-        for view in views:
+        for weight, view in views:
             if option := view.reading.options.get(self.letters):
-                spellings[option.text] += view.weight
+                spellings[option.text] += weight
         self.text = max(spellings, key=spellings.__getitem__)
 
-        support = sorted((self._support(view) for view in views), reverse=True)
-        doubt = math.prod(1 - c * REPEAT_WORTH**rank for rank, c in enumerate(support))
-        against = sum(view.confidence for view in views) + MISS_WEIGHT * self._misses
+        support = sorted((self._support(view) for _, view in views), reverse=True)
+        doubt = math.prod(1 - c * PARAMETERS.repeat_worth**rank for rank, c in enumerate(support))
+        against = sum(view.confidence for _, view in views) + PARAMETERS.miss_weight * self._misses
         self.confidence = (1 - doubt) * math.sqrt(sum(support) / against)
 
-    def _support(self, view: _View) -> float:
+    def _support(self, view: WordView) -> float:
         """A view's confidence in the fused letters, which need not be its own first choice."""
         reading = view.reading
         gap = reading.log_probability(self.letters) - reading.log_probability(reading.letters)
         return view.confidence * math.exp(min(gap, 0))
+
+
+def best_account(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
+    """The words, in order and side by side, that are expected to have the most letters right."""
+    chains: list[tuple[float, list[WordEvidence]]] = [(0.0, [])]
+    for word in sorted(rivals, key=lambda word: word.end):
+        total, before = max(
+            (
+                chain
+                for chain in chains
+                if not chain[1]
+                or chain[1][-1].overlap(word.start, word.end) < PARAMETERS.max_overlap
+            ),
+            key=lambda chain: chain[0],
+        )
+        # A word costs a little, so that a whole one beats its own two halves.
+        chains.append((total + word.confidence * (len(word.letters) - 0.2), [*before, word]))
+    return max(chains, key=lambda chain: chain[0])[1]
+
+
+def view_weight(view: WordView, pose: Array) -> float:
+    """Up to the reader's own resolution, a larger view shows more."""
+    return (view.confidence + 0.05) * float(np.sqrt(min(strip.text_height(pose) / 32, 1)))

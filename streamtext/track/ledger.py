@@ -1,56 +1,108 @@
-"""Keeps each track's record, from the words that were given out."""
+"""Keeps the record of each line and each word, from what was given out."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from streamtext.records import Frame, Quad, Track, Word, view_quality
+from streamtext.records import Frame, Line, Quad, Track, Word, view_quality
+from streamtext.track.showing import Shown, Tracked
 
 
 @dataclass
-class _Entry:
-    word: Word  # as last shown
+class _Entry[Item: (Word, Shown)]:
+    item: Item  # as last shown
     start: float
     first_frame: int
     quad: Quad  # in its best view
     quality: float = -1.0
     end: float = 0.0
     last_frame: int = 0
+    announced: bool = False
+    words: dict[int | None, Word] = field(default_factory=dict)  # of a line, by their tracks
+
+    def update(self, frame: Frame, item: Item) -> bool:
+        """Returns whether it looks any different."""
+        fresh = self.quality < 0 or item is not self.item
+        if (
+            fresh
+            and (quality := view_quality(item.quad, item.confidence, *frame.size)) > self.quality
+        ):
+            self.quality, self.quad = quality, item.quad
+        self.item, self.end, self.last_frame = item, frame.time + frame.duration, frame.index
+        return fresh
+
+    @property
+    def times(self) -> tuple[float, float, int, int]:
+        return self.start, self.end, self.first_frame, self.last_frame
+
+
+class Entries(NamedTuple):
+    """The fields of a `FrameResult` that the ledger gives."""
+
+    in_view: tuple[Line, ...] = ()
+    announced: tuple[Line, ...] = ()
+    ended_lines: tuple[Line, ...] = ()
+    ended: tuple[Track, ...] = ()
 
 
 class Ledger:
     def __init__(self) -> None:
-        self._entries: dict[int, _Entry] = {}
-        self._showing: list[_Entry] = []
+        self._lines: dict[int, _Entry[Shown]] = {}
+        self._words: dict[int, _Entry[Word]] = {}
+        self._showing: list[_Entry[Shown] | _Entry[Word]] = []
         self._connection = 0
 
-    def enter(
-        self, frame: Frame, words: Sequence[Word], open_ids: Collection[int]
-    ) -> tuple[Track, ...]:
-        """Returns the tracks that are over. One that ends here waits for the next frame's time."""
-        for entry in self._showing if frame.connection == self._connection else ():
-            entry.end = frame.time
-        self._connection = frame.connection
-        self._showing = [self._entry(frame, word) for word in words]
-        gone = self._entries.keys() - open_ids - {word.track for word in words}
-        return tuple(map(self._close, sorted(gone)))
+    def enter(self, tracked: Tracked, lines: Sequence[Shown], last: bool = False) -> Entries:
+        """`lines` are those of the frame that are reported, in reading order."""
+        frame = tracked.frame
+        # A frame's duration is a guess until the next one comes.
+        for showing in self._showing if frame.connection == self._connection else ():
+            showing.end = frame.time
+        self._connection, self._showing = frame.connection, []
+        in_view, announced = [], []
+        for line in lines:
+            entry = self._enter(frame, line)
+            in_view.append(_line(entry, line.quad, line.words))
+            if not entry.announced and line.id in tracked.settled:
+                entry.announced = True
+                announced.append(in_view[-1])
+        for piece in tracked.merged:
+            if piece in self._lines and not self._lines[piece].announced:
+                del self._lines[piece]
+        open_lines = {*tracked.open_lines, *(line.id for line in lines)}
+        open_words = {*tracked.open_words, *(word.track for line in lines for word in line.words)}
+        over = self.close() if last else self.close(open_lines, open_words)
+        return over._replace(in_view=tuple(in_view), announced=(*announced, *over.announced))
 
-    def _entry(self, frame: Frame, word: Word) -> _Entry:
-        assert word.track is not None
-        entry = self._entries.get(word.track)
-        if entry is None:
-            entry = self._entries[word.track] = _Entry(word, frame.time, frame.index, word.quad)
-        if entry.quality < 0 or word is not entry.word:
-            quality = view_quality(word, *frame.size)
-            if quality > entry.quality:
-                entry.quality, entry.quad = quality, word.quad
-        entry.word, entry.end, entry.last_frame = word, frame.time + frame.duration, frame.index
+    def _enter(self, frame: Frame, line: Shown) -> _Entry[Shown]:
+        first = frame.time, frame.index
+        entry = self._lines.get(line.id) or _Entry(line, *first, line.quad)
+        self._lines[line.id] = entry
+        entry.update(frame, line)
+        self._showing.append(entry)
+        for word in line.words:
+            assert word.track is not None
+            own = self._words.get(word.track) or _Entry(word, *first, word.quad)
+            self._words[word.track], entry.words[word.track] = own, word
+            own.update(frame, word)
+            self._showing.append(own)
         return entry
 
-    def close(self) -> tuple[Track, ...]:
-        """Ends every track that is still open."""
-        return tuple(map(self._close, sorted(self._entries)))
+    def close(
+        self, open_lines: Collection[int] = (), open_words: Collection[int | None] = ()
+    ) -> Entries:
+        """Ends all but the open lines and words. A line that never settled is announced now."""
+        announced, lines, tracks = [], [], []
+        for entry in [self._lines.pop(i) for i in [*self._lines] if i not in open_lines]:
+            words = tuple(entry.words[i] for i in entry.item.tracks if i in entry.words)
+            lines.append(_line(entry, entry.quad, words))
+            announced += lines[-1:] * (not entry.announced)
+        for i in sorted(i for i in self._words if i not in open_words):
+            own = self._words.pop(i)
+            tracks.append(Track(i, own.item.text, own.item.confidence, *own.times, own.quad))
+        return Entries((), tuple(announced), tuple(lines), tuple(tracks))
 
-    def _close(self, id_: int) -> Track:
-        e = self._entries.pop(id_)
-        times = e.start, e.end, e.first_frame, e.last_frame
-        return Track(id_, e.word.text, e.word.confidence, *times, e.quad)
+
+def _line(entry: _Entry[Shown], quad: Quad, words: tuple[Word, ...]) -> Line:
+    line = entry.item
+    return Line(line.id, line.text, line.confidence, *entry.times, quad, words, line.crop)

@@ -10,7 +10,7 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
-from streamtext.engines.guided.proposals import Proposer
+from streamtext.engines.guided.detector import GuidedDetector
 from streamtext.engines.guided.reader import ctc_reader
 from streamtext.geometry import Array
 from streamtext.nets.alphabet import CHARACTERS, alphabet_of
@@ -75,7 +75,7 @@ class Job:
         words = ctc_reader(
             self._runtime(), self.store, Language(self.store.read("language.safetensors"))
         )
-        return verifier.examples(rng, self.material, Proposer(self._runtime()), words)
+        return verifier.examples(rng, self.material, GuidedDetector(self._runtime()), words)
 
     def _plan(self, checkpoint: str) -> Plan:
         device = resolve_device(self.device)

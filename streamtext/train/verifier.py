@@ -9,12 +9,13 @@ import torch
 from torch.nn import functional
 
 from streamtext import geometry
-from streamtext.engines.guided.proposals import Proposer
+from streamtext.engines.guided.verifier import evidence_for
+from streamtext.engines.line_reading import LineReader
 from streamtext.evaluate.labels import Label
 from streamtext.evaluate.metrics import excused, read_pairs
 from streamtext.geometry import Array
 from streamtext.nets.networks import Verifier
-from streamtext.protocols import Reader
+from streamtext.protocols import LineDetector, WordReader
 from streamtext.train.material import Material, label_quads
 from streamtext.train.scene_samples import Scene, filmed, placement, rendered_scene, warp
 
@@ -44,7 +45,7 @@ def _turned(scene: Scene, way: int) -> Scene:
 
 
 def examples(
-    rng: Random, material: Material, proposer: Proposer, reader: Reader
+    rng: Random, material: Material, detector: LineDetector, reader: WordReader
 ) -> Iterator[tuple[Array, ...]]:
     """Each candidate's evidence, and whether it is a labelled word read right."""
     material = replace(material, held_out_fonts=True)
@@ -52,7 +53,12 @@ def examples(
         picture, labels = _unseen_scene(rng, material)
         if rng.random() < TURNED_SHARE:
             picture, labels = _turned((picture, labels), rng.choice((-1, 1)))
-        quads, readings, evidence = proposer.propose(picture, reader)
+        lines = detector.find_lines(picture)
+        if not (candidates := LineReader(reader).candidates(picture, lines)):
+            continue
+        evidence = evidence_for(lines, candidates, picture.shape[1::-1])
+        quads = geometry.as_quads([candidate.quad for candidate in candidates])
+        readings = [candidate.reading for candidate in candidates]
         words = label_quads(labels)
         bounds = geometry.bounds(words)
         inside = (bounds[:, :2] > -2) & (bounds[:, 2:] < np.add(picture.shape[1::-1], 2))

@@ -3,7 +3,6 @@ import pytest
 
 from streamtext import api, geometry
 from streamtext.engines.guided import component_words, merge, text_map
-from streamtext.engines.guided.proposals import broken_words
 from streamtext.engines.guided.strips import cut_strips
 from streamtext.engines.zhu import channels, verify
 from streamtext.engines.zhu.classify import classify
@@ -121,22 +120,7 @@ def test_a_steep_word_is_found_whole_when_only_its_end_is_wanted(runtime):
 
 
 @pytest.mark.parametrize(
-    ("left", "right", "gap", "joined"),
-    [
-        ("85-", "BQN", 0.3, True),
-        ("UNEDUCAT", "ED", 0.05, True),
-        ("20", "18", 0.8, True),
-        ("gate", "nine", 0.3, False),
-        ("end.", "Next", 0.6, False),
-    ],
-)
-def test_what_may_be_one_word_is_read_again_as_one(left, right, gap, joined):
-    quads = geometry.corners(np.array([[0, 0, 80, 20], [80 + 20 * gap, 0, 170, 20]]))
-    assert broken_words(quads, [left, right]) == [[0, 1]] * joined
-
-
-@pytest.mark.parametrize(
     "line", ["I think I left it at home.", "Do you have a key?", "there gate at we train"]
 )
-def test_a_sentence_keeps_its_spaces_and_its_one_letter_words_f7(line):
+def test_a_sentence_keeps_its_spaces_and_its_one_letter_words(line):
     assert " ".join(texts(api.spot(picture(line, size=(640, 120), height=26)))) == line

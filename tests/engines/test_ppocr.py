@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import streamtext
-from streamtext.nets import ppocr as loader
+from streamtext.engines.ppocr import model as loader
 from streamtext.overlay.lettering import BUNDLED, font_for
 from tests.support import picture, texts, tracks
 

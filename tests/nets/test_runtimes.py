@@ -10,8 +10,9 @@ import streamtext
 from streamtext import geometry
 from streamtext.engines.bell.hog import hog_cells
 from streamtext.engines.guided.detector import GuidedDetector
-from streamtext.engines.guided.proposals import Proposer
 from streamtext.engines.guided.reader import ctc_reader
+from streamtext.engines.guided.verifier import Verifier
+from streamtext.engines.line_reading import LineReader
 from streamtext.engines.zhu.components import Partitioning, find_components
 from streamtext.engines.zhu.detector import FITTED
 from streamtext.nets import runtime
@@ -49,12 +50,12 @@ def test_torch_and_openvino_agree(name):
 def test_the_whole_detector_gives_the_same_words_in_torch(half):
     torch = in_torch(half)
     reader = ctc_reader(torch, ModelStore(), Language(ModelStore().read("language.safetensors")))
-    detector = GuidedDetector(Proposer(torch), torch("verifier"))
+    detector, read = GuidedDetector(torch), LineReader(reader, Verifier(torch("verifier")))
     words = streamtext.spot(IMAGE, device="cpu")
     assert len(words) == 2
     with ThreadPoolExecutor(3) as pool:
-        for found in pool.map(detector.detect, [IMAGE] * 3, [reader] * 3):
-            quads = {detection.reading.text: detection.quad for detection in found}
+        for found in pool.map(lambda image: read(image, detector.find_lines(image)), [IMAGE] * 3):
+            quads = {view.reading.text: view.quad for line in found for view in line}
             for word in words:
                 assert quads[word.text] == pytest.approx(np.array(word.quad), abs=1.5)
 

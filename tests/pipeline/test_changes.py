@@ -57,10 +57,9 @@ def test_a_word_that_fades_in_slowly_is_found():
 
 def test_wanted_boxes_are_in_the_whole_picture_when_a_region_is_set():
     image = picture(("Harbour", 320, 200), ("Station", 320, 420), size=SIZE)
-    find = api.word_finder(Settings.of(region=(100, 150, 500, 330)))
-    assert [found.reading.text for found in find(image, np.array([[300, 410, 310, 420]]))] == [
-        "Station"
-    ]
+    find, read = api.build_stages(Settings.of(region=(100, 150, 500, 330)))
+    ((word,),) = read(image, find(image, np.array([[300, 410, 310, 420]])))
+    assert word.reading.text == "Station"
 
 
 def test_a_word_that_loses_its_end_is_replaced_while_something_else_moves():

@@ -10,18 +10,17 @@ from streamtext import api
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.key_frames import KeyFramePicker
 from streamtext.sources.pictures import picture_frame
-from streamtext.track.ledger import Ledger
-from tests.support import SAMPLES, our_threads, picture, texts, wait_until, word
+from tests.support import SAMPLES, our_threads, picture, texts, wait_until
 
 
 def with_finder(monkeypatch, before):
-    build = api.word_finder
+    build = api.build_stages
 
     def finder(settings):
-        find = build(settings)
-        return lambda *given: (before(), find(*given))[1]
+        find, read = build(settings)
+        return lambda *given: (before(), find(*given))[1], read
 
-    monkeypatch.setattr(api, "word_finder", finder)
+    monkeypatch.setattr(api, "build_stages", finder)
 
 
 def test_one_worker_and_three_give_the_same_results_whatever_their_delays(monkeypatch):
@@ -102,10 +101,7 @@ def test_each_frame_of_a_slow_camera_has_its_own_words():
     assert shown == [[name] for name in names]
 
 
-def test_a_lost_connection_ends_tracks_at_their_last_frame():
-    picker, ledger, exit_ = KeyFramePicker(Area()), Ledger(), word("EXIT")
-    before = picture_frame(picture("EXIT"), 0, 0.04)
+def test_a_new_connection_starts_with_a_key_frame_and_a_cut():
+    picker, before = KeyFramePicker(Area()), picture_frame(picture("EXIT"), 0, 0.04)
     after = replace(before, index=1, time=5.0, connection=1)
     assert [picker.pick(frame)[:2] for frame in (before, after)] == [(True, 0), (True, 1)]
-    ledger.enter(before, [exit_], {1})
-    assert [track.end for track in ledger.enter(after, [], set())] == [0.04]

@@ -9,9 +9,9 @@ from streamtext import geometry
 from streamtext.engines.bell import line_votes
 from streamtext.engines.bell.characters import CharacterDetectors, Letters
 from streamtext.engines.bell.letter_graph import LetterGraph
-from streamtext.engines.pieces import read_boxes
+from streamtext.engines.grouping import group_into_lines
 from streamtext.geometry import EVERYWHERE, Array
-from streamtext.protocols import Detection, Reader
+from streamtext.protocols import Detection
 from streamtext.text.language import Language
 from streamtext.timing import stage
 
@@ -71,10 +71,10 @@ class HogDetector:
         kept = kept[scores[kept] > LEAST_SCORE]
         return quads[kept], scores[kept]
 
-    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
+    def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
         small, factors = geometry.reduced(image, MOST_PIXELS)
         quads, scores = self.words(self.letters(small))
-        return read_boxes(image, reader, geometry.as_quads(quads * factors), scores, wanted)
+        return group_into_lines(geometry.as_quads(quads * factors), scores)
 
 
 def _box(letters: Letters, text: str) -> Array:

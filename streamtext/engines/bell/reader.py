@@ -42,7 +42,7 @@ class GraphReader:
             1
         ) - 1
 
-    def read(
+    def read_words(
         self, image: Array, quads: Array, tight: bool = True, stretch: float = 1.0
     ) -> list[list[Reading]]:
         if stretch != 1:  # a second look; the first has tried several sizes and widths already

@@ -1,44 +1,78 @@
-"""The default detector: a text map guides Zhu's stages, and a verifier weighs both halves."""
+"""The default detector: a text map finds words, and guides Zhu's stages to their letters."""
 
 import numpy as np
 
 from streamtext import geometry
-from streamtext.engines.guided import evidence
-from streamtext.engines.guided.proposals import Candidates, Proposer
-from streamtext.engines.guided.sentences import with_sentences
+from streamtext.engines.grouping import group_into_lines
+from streamtext.engines.guided import component_words, text_map
+from streamtext.engines.guided.component_words import ComponentWords
+from streamtext.engines.guided.strips import Strip, cut_strips
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import Evidence
-from streamtext.nets.runtime import Network
-from streamtext.protocols import Detection, Reader
+from streamtext.nets.runtime import Runtime
+from streamtext.protocols import Detection
 
-TWIN_PULL = 0.75
-LEAST_CONFIDENCE = 0.08
+MIN_STRIP_SCORE = 0.6  # the map's weaker words are not partitioned
+SAME_END = 0.4  # text heights within which the map and the components mean the same word
+SAME_IOU = 0.55
+COMPONENT_PULL = 0.5  # how far such a word's box moves toward its letters' own
+COMPONENT_PADDING = 0.06  # text heights; thresholds cut into the edge of a stroke
 
 
 class GuidedDetector:
-    def __init__(self, proposer: Proposer, verifier: Network) -> None:
-        self._proposer, self._verifier = proposer, verifier
+    def __init__(self, runtime: Runtime) -> None:
+        self._map, self._classifier, self._svm = map(runtime, ("map", "components", "svm"))
 
-    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
-        candidates = self._proposer.propose(image, reader, wanted)
-        if not candidates.readings:
-            return []
-        words = select(candidates, self._verifier(candidates.evidence))
-        return with_sentences(image, reader, words)
+    def map_words(self, image: Array, wanted: Array) -> tuple[Array, Array]:
+        return text_map.find_words(self._map, image, wanted)
+
+    def strips(self, image: Array, quads: Array) -> list[Strip]:
+        return cut_strips(image, quads)
+
+    def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
+        quads, scores = self.map_words(image, wanted)
+        strips = self.strips(image, quads[scores > MIN_STRIP_SCORE])
+        words = component_words.find_words(self._classifier, self._svm, strips)
+        boxes, evidence = combine(quads, scores, words)
+        # A word that only the components found gives way to any that the map found.
+        from_map = evidence[:, Evidence.FROM_MAP] > 0
+        letters = evidence[:, Evidence.LETTER_PROBABILITY]
+        scores = np.where(from_map, evidence[:, Evidence.MAP_SCORE], 0.4 * letters)
+        return group_into_lines(boxes, scores, evidence)
 
 
-def select(candidates: Candidates, confidences: Array) -> list[Detection]:
-    """Keeps the likeliest of each set of rivals."""
-    quads, readings, known = candidates
-    rivals = geometry.covers(quads, quads) > evidence.RIVAL_COVER
-    # Between equals the map's word wins, as it has its punctuation.
-    kept = geometry.suppress(rivals, confidences + 0.1 * known[:, Evidence.FROM_MAP])
-    texts = np.array([reading.text for reading in readings])
-    parallel = np.inner(geometry.along(quads), geometry.along(quads)) > 0
-    tighter = rivals & parallel & (texts[:, None] == texts) & (known[:, Evidence.FROM_MAP] == 0)
-    detections = []
-    for i in kept[confidences[kept] >= LEAST_CONFIDENCE]:
-        # Where the letters alone read the same, their box is the better one.
-        quad = quads[i] + TWIN_PULL * (quads[tighter[i].argmax()] - quads[i]) * tighter[i].any()
-        detections.append(Detection(quad, readings[i], float(confidences[i])))
-    return detections
+def combine(quads: Array, scores: Array, words: ComponentWords) -> tuple[Array, Array]:
+    """The map's words, tightened where components agree, and the components' other words.
+
+    Returns their boxes, and the columns of the verifier's evidence that need no reading.
+    """
+    own, theirs = (np.zeros((len(q), len(Evidence)), np.float32) for q in (quads, words.quads))
+    own[:, Evidence.FROM_MAP], own[:, Evidence.MAP_SCORE] = 1, scores
+    if not len(words.quads):
+        return quads, own
+    others = geometry.as_quads([geometry.grow(q, *(COMPONENT_PADDING,) * 2) for q in words.quads])
+    theirs[:, Evidence.LETTER_PROBABILITY] = words.probabilities
+    theirs[:, Evidence.HOG_SCORE] = words.svm_scores.clip(-2, 2)
+    theirs[:, Evidence.LAYERS] = np.log1p(words.support)
+    if not len(quads):
+        return others, theirs
+    ious = geometry.ious(quads, others)
+    partner = ious.argmax(axis=1)
+    own[:, Evidence.AGREEMENT] = ious.max(axis=1)
+    own += theirs[partner] * (ious.max(axis=1, keepdims=True) > 0.3)
+    theirs[:, Evidence.AGREEMENT] = ious.max(axis=0)
+    theirs[:, Evidence.MAP_SCORE] = (geometry.covers(others, quads) * scores).max(axis=1)
+
+    direction = geometry.along(quads) / geometry.widths(quads)[:, None]
+    shift = ((others[partner] - quads) * direction[:, None]).sum(axis=2)
+    same = np.abs(shift).max(axis=1) < SAME_END * geometry.heights(quads)
+    same &= ious.max(axis=1) > SAME_IOU
+    pull = COMPONENT_PULL * (others[partner] - quads)
+    # An end is never pulled in: what lies beyond the last letter is often punctuation.
+    inward = np.where(shift * (1, -1, -1, 1) > 0, shift, 0)[..., None] * direction[:, None]
+    quads = quads + same[:, None, None] * (pull - COMPONENT_PULL * inward)
+
+    fresh = np.setdiff1d(np.arange(len(others)), partner[same])
+    twins = geometry.ious(others[fresh], others[fresh]) > 0.8  # from overlapping strips
+    fresh = fresh[geometry.suppress(twins, words.support[fresh])]
+    return geometry.as_quads([*quads, *others[fresh]]), np.concatenate([own, theirs[fresh]])

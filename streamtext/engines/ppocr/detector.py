@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from streamtext import geometry
-from streamtext.engines.pieces import read_boxes
+from streamtext.engines.grouping import whole_lines
 from streamtext.geometry import EVERYWHERE, Array
+from streamtext.nets.layouts import READER_MARGINS
 from streamtext.nets.runtime import Network
-from streamtext.protocols import Detection, Reader
+from streamtext.protocols import Detection
 from streamtext.timing import stage
 
 MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -17,9 +18,9 @@ SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 PIXELS = (1280 * 720, 2560 * 1440)  # pictures are scaled into this range
 MOST_ENLARGEMENT = 1.5
 MULTIPLE = 32
-THRESHOLD = 0.25
+THRESHOLD = 0.2  # as in the model's inference.yml, like UNCLIP
 LEAST_SCORE = 0.45
-UNCLIP = 1.5  # a kernel grows by this times its area over its perimeter
+UNCLIP = 1.4  # a kernel grows by this times its area over its perimeter
 
 
 def _line_quad(contour: Array) -> Array:
@@ -30,7 +31,9 @@ def _line_quad(contour: Array) -> Array:
     turns = geometry.as_quads([np.roll(corners, turn, axis=0) for turn in range(4)])
     # A long box reads along its length; a squarish one is upright.
     lengthwise = geometry.widths(turns) > geometry.heights(turns) / 1.5
-    return turns[np.argmax(geometry.along(turns)[:, 0] / geometry.widths(turns) + 2 * lengthwise)]
+    loose = turns[np.argmax(geometry.along(turns)[:, 0] / geometry.widths(turns) + 2 * lengthwise)]
+    ends, sides = np.divide(READER_MARGINS, 1 + 2 * READER_MARGINS[1])  # the reader adds them back
+    return geometry.grow(loose, -ends, -sides)
 
 
 class PpocrDetector:
@@ -55,6 +58,6 @@ class PpocrDetector:
                 scores.append(score)
         return geometry.as_quads(quads), np.array(scores)
 
-    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
-        lines, scores = self._lines(image)
-        return read_boxes(image, reader, lines, np.sqrt(scores), wanted, tight=False)
+    def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
+        quads, scores = self._lines(image)
+        return whole_lines(quads, np.sqrt(scores))

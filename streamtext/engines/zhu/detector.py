@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamtext import geometry
-from streamtext.engines.pieces import read_boxes
+from streamtext.engines.grouping import group_into_lines
 from streamtext.engines.zhu import merge, verify
 from streamtext.engines.zhu.classify import letter_scores, rescaled
 from streamtext.engines.zhu.components import Components, Partitioning, find_components
@@ -16,7 +16,7 @@ from streamtext.engines.zhu.partition import SMALL
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import ZHU_SIZE
 from streamtext.nets.runtime import Runtime
-from streamtext.protocols import Detection, Reader
+from streamtext.protocols import Detection
 from streamtext.settings import AS_PUBLISHED, CHANNELS
 
 MOST_PIXELS = 1280 * 720  # larger pictures are reduced to this
@@ -90,6 +90,6 @@ class ClusteringDetector:
         boxes = self.stages(*self.classified(small)).boxes
         return geometry.as_quads(geometry.corners(boxes) * factors)
 
-    def detect(self, image: Array, reader: Reader, wanted: Array = EVERYWHERE) -> list[Detection]:
+    def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
         quads = self.quads(image)
-        return read_boxes(image, reader, quads, np.ones(len(quads)), wanted)
+        return group_into_lines(quads, np.ones(len(quads)))

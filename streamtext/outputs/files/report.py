@@ -35,7 +35,7 @@ class Report(TrackOutput):
         start, _ = self._spans.get(result.source, (result.time, 0))
         self._spans[result.source] = start, result.time + result.duration
         for place, word in enumerate(result.words):
-            quality = view_quality(word, result.width, result.height)
+            quality = view_quality(word.quad, word.confidence, result.width, result.height)
             key = result.source, word.track
             self._places.setdefault(key, place)
             if key not in self._views or quality > BETTER_VIEW * self._views[key][0]:

@@ -7,7 +7,10 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 
+from streamtext.sources.packets import without_jumps
+
 RATE = 48_000
+PACKET_RATE = Fraction(RATE, 1024)  # packets a second, where they state no duration
 
 
 class Soundtrack:
@@ -16,6 +19,7 @@ class Soundtrack:
     def __init__(self, path: str, output: OutputContainer, start: float) -> None:
         """`start` is the source's time that becomes the output's time 0."""
         self._input = av.open(f"file:{path}", "r")
+        self._may_jump = bool(self._input.format.flags & av.format.Flags.ts_discont.value)
         self._output = output
         self._frames: Iterator[av.AudioFrame] = iter(())
         self._stream = None
@@ -26,7 +30,7 @@ class Soundtrack:
             self._stream = output.add_stream("aac", RATE, layout=layout)
             self._resampler = av.AudioResampler("fltp", layout, RATE)
             self._origin = (self._input.start_time or 0) / av.time_base + start
-            if start > 1:
+            if start > 1 and not self._may_jump:
                 with suppress(av.FFmpegError):
                     self._input.seek(int((self._origin - 1) * av.time_base))
             self._frames = self._decode(source)
@@ -34,7 +38,8 @@ class Soundtrack:
     def _decode(self, source: av.AudioStream) -> Iterator[av.AudioFrame]:
         # A damaged source has been reported by the video's own decoding.
         with suppress(av.FFmpegError):
-            for packet in self._input.demux(source):
+            packets = self._input.demux(source)
+            for packet in without_jumps(packets, PACKET_RATE) if self._may_jump else packets:
                 with suppress(av.FFmpegError, ValueError):
                     for frame in packet.decode():
                         yield from self._resampler.resample(frame)

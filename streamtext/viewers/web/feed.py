@@ -25,7 +25,7 @@ class Feed(Output):
         for word in result.words:
             key = result.source, word.track
             known = self._entries.get(key)
-            quality = view_quality(word, result.width, result.height)
+            quality = view_quality(word.quad, word.confidence, result.width, result.height)
             if known and known["text"] == word.text and quality <= BETTER_VIEW * known["quality"]:
                 continue
             entry = {

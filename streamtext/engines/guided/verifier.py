@@ -1,32 +1,35 @@
-"""Gathers what the verifier weighs: a candidate's origin, shape, reading and rivals."""
+"""Gives each word its confidence, from its origin, shape, reading and rivals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from streamtext import geometry
-from streamtext.engines.guided.component_words import ComponentWords
+from streamtext.engines.grouping import RIVAL_COVER
+from streamtext.engines.line_reading import Candidate
 from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence
-from streamtext.text.lattice import Reading
-
-RIVAL_COVER = 0.4  # candidates that share this much of the smaller cannot both be words
-
-
-def blank(count: int) -> Array:
-    return np.zeros((count, len(Evidence)), np.float32)
+from streamtext.nets.runtime import Network
+from streamtext.protocols import Detection
 
 
-def of_components(words: ComponentWords) -> Array:
-    evidence = blank(len(words.quads))
-    evidence[:, Evidence.LETTER_PROBABILITY] = words.probabilities
-    evidence[:, Evidence.HOG_SCORE] = words.svm_scores.clip(-2, 2)
-    evidence[:, Evidence.LAYERS] = np.log1p(words.support)
-    return evidence
+@dataclass(frozen=True)
+class Verifier:
+    network: Network
+
+    def __call__(
+        self, lines: Sequence[Detection], words: Sequence[Candidate], size: tuple[int, ...]
+    ) -> Array:
+        return self.network(evidence_for(lines, words, size))
 
 
-def add_readings(
-    evidence: Array, quads: Array, readings: list[Reading], size: tuple[int, ...]
-) -> None:
-    """Fills in the columns that need the readings. `size` is the picture's (width, height)."""
+def evidence_for(
+    lines: Sequence[Detection], words: Sequence[Candidate], size: tuple[int, ...]
+) -> Array:
+    """(len(words), len(Evidence)). `size` is the picture's (width, height)."""
+    evidence = np.array([np.asarray(lines[word.line].evidence)[word.box] for word in words])
+    quads, readings = geometry.as_quads([w.quad for w in words]), [w.reading for w in words]
     heights, widths = geometry.heights(quads) + 1e-3, geometry.widths(quads) + 1e-3
     letters = np.array([reading.letters for reading in readings])
     lengths = np.char.str_len(letters)
@@ -44,6 +47,7 @@ def add_readings(
     np.fill_diagonal(rivals, False)
 
     columns = {
+        Evidence.SPLIT: [not word.boxed for word in words],
         Evidence.LOG_HEIGHT: np.log(heights.clip(6, 120)),
         Evidence.LOG_LENGTH: np.log(lengths.clip(1, 10)),
         Evidence.SINGLE: lengths == 1,
@@ -60,3 +64,4 @@ def add_readings(
     }
     for column, values in columns.items():
         evidence[:, column] = values
+    return evidence

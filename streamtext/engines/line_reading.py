@@ -1,0 +1,137 @@
+"""Reads detected lines: each as a whole, and then alone the boxes that this leaves in doubt."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.engines.grouping import RIVAL_COVER
+from streamtext.geometry import Array
+from streamtext.nets.layouts import READER_STRETCH
+from streamtext.protocols import Detection, WordReader, WordView
+from streamtext.text.lattice import Reading
+from streamtext.timing import stage
+
+
+class Parameters(NamedTuple):
+    """Lengths are in text heights."""
+
+    room: float = 0.7  # at both ends of a line of words, for a sign that the detector left out
+    max_bend: float = 1.6  # a line whose quad is higher than this is read word by word
+    same_end: float = 0.6  # a word takes the box whose ends are this near its own
+    sure: float = 0.95  # a box that is read with this confidence needs no other look
+    steep: float = 0.82  # the sine of the angle beyond which text may as well run the other way
+    min_confidence: float = 0.08
+
+
+PARAMETERS = Parameters()
+
+
+class Candidate(NamedTuple):
+    """One account of one word. Those of different looks at a line overlap."""
+
+    line: int
+    box: int  # the detection's box that it overlaps most
+    quad: Array
+    reading: Reading
+    boxed: bool  # it is that box, neither more nor less
+    in_context: bool  # it was read with its neighbours, which shows its case and spaces
+
+
+# The confidence of each candidate, given the picture's (width, height).
+Judge = Callable[[Sequence[Detection], Sequence[Candidate], tuple[int, ...]], Array]
+
+
+def by_scores(lines: Sequence[Detection], words: Sequence[Candidate], _: tuple[int, ...]) -> Array:
+    """The judge for a detector that has no verifier."""
+    # A lone character is the usual false alarm, and the reader is as sure of it as of any.
+    trust = np.array([1 - 0.6 / len(word.reading.letters.encode()) ** 2 for word in words])
+    return trust * [word.reading.confidence * lines[word.line].scores[word.box] for word in words]
+
+
+@dataclass(frozen=True)
+class LineReader:
+    reader: WordReader
+    judge: Judge = by_scores
+
+    @stage("read")
+    def __call__(self, image: Array, lines: Sequence[Detection]) -> list[list[WordView]]:
+        """Each line's words, in reading order."""
+        words: list[list[WordView]] = [[] for _ in lines]
+        if not (candidates := self.candidates(image, lines)):
+            return words
+        confidences = self.judge(lines, candidates, image.shape[1::-1])
+        quads = geometry.as_quads([candidate.quad for candidate in candidates])
+        ranks = confidences * [1 + 0.1 * candidate.in_context for candidate in candidates]
+        for i in geometry.suppress(geometry.covers(quads, quads) > RIVAL_COVER, ranks):
+            if confidences[i] >= PARAMETERS.min_confidence:
+                view = WordView(quads[i], candidates[i].reading, float(confidences[i]))
+                words[candidates[i].line].append(view)
+        for line in words:
+            direction = sum(geometry.along(word.quad) for word in line)
+            line.sort(key=lambda word: float(word.quad.mean(axis=0) @ direction))
+        return words
+
+    def candidates(self, image: Array, lines: Sequence[Detection]) -> list[Candidate]:
+        looks = [(i, quad) for i, line in enumerate(lines) for quad in _first_looks(line)]
+        found = self._look(image, lines, looks, 1.0)
+        sure = {
+            (word.line, word.box)
+            for word in found
+            if word.boxed and word.reading.confidence > PARAMETERS.sure
+        }
+        looks = [
+            (i, quad)
+            for i, line in enumerate(lines)
+            for k, box in enumerate(line.boxes)
+            if (i, k) not in sure
+            for quad in _both_ways(box)
+        ]
+        return found + self._look(image, lines, looks, READER_STRETCH)
+
+    def _look(
+        self,
+        image: Array,
+        lines: Sequence[Detection],
+        looks: list[tuple[int, Array]],
+        stretch: float,
+    ) -> list[Candidate]:
+        """Reads quads, each of which is given with the index of its line."""
+        quads = geometry.as_quads([geometry.trimmed(q, image.shape[1::-1]) for _, q in looks])
+        read = self.reader.read_words(image, quads, stretch=stretch)
+        return [
+            _placed(i, lines[i], quad, reading, len(readings) > 1)
+            for (i, _), quad, readings in zip(looks, quads, read, strict=True)
+            for reading in readings
+            if reading.letters and reading.span[1] > reading.span[0]
+        ]
+
+
+def _first_looks(line: Detection) -> list[Array]:
+    height = float(geometry.heights(line.quad))
+    if height > PARAMETERS.max_bend * np.median(geometry.heights(line.boxes)):
+        return [quad for box in line.boxes for quad in _both_ways(box)]
+    several = geometry.widths(line.boxes).max() + height / 2 < geometry.widths(line.quad)
+    return _both_ways(geometry.grow(line.quad, PARAMETERS.room * several, 0))
+
+
+def _both_ways(quad: Array) -> list[Array]:
+    steep = abs(geometry.along(quad)[1]) > PARAMETERS.steep * geometry.widths(quad)
+    return [quad, np.roll(quad, 2, axis=0)] if steep else [quad]
+
+
+def _placed(index: int, line: Detection, look: Array, reading: Reading, context: bool) -> Candidate:
+    """A word takes the detector's box where their ends agree, since that one is more exact."""
+    run = geometry.along(look)
+    length = float(geometry.widths(look))
+    # Along the look, from 0 to 1.
+    ends = (line.boxes[:, :2] + line.boxes[:, :1:-1] - look[0] - look[3]) / 2 @ run / length**2
+    errors = np.abs(np.sort(ends, axis=1).clip(0, 1) - reading.span).max(axis=1) * length
+    quad = geometry.portion(look, reading.span[0], 0, reading.span[1], 1)
+    box = int(geometry.ious(quad[None], line.boxes)[0].argmax())
+    boxed = bool(errors[box] < PARAMETERS.same_end * geometry.heights(look))
+    if boxed:
+        quad = line.boxes[box] if ends[box, 0] < ends[box, 1] else np.roll(line.boxes[box], 2, 0)
+    return Candidate(index, box, quad, reading, boxed, context)

@@ -1,0 +1,53 @@
+"""Keeps the lines that the user asked for, and numbers them in reading order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+lazy import regex
+
+from streamtext import geometry
+from streamtext.errors import SettingsError
+from streamtext.records import Word
+from streamtext.text.reading_order import reading_order
+from streamtext.track.showing import Shown
+
+MATCH_TIMEOUT = 1.0  # seconds
+ORDER_FRAMES = 8  # for which the order of lines that only move is kept
+
+
+@lru_cache(maxsize=4096)
+def matches(pattern: str | None, text: str) -> bool:
+    try:
+        return not pattern or bool(regex.search(pattern, text, timeout=MATCH_TIMEOUT))
+    except TimeoutError:
+        message = f"{pattern!r} takes too long to match a line; avoid repeats within repeats"
+        raise SettingsError(message) from None
+
+
+class Layout:
+    def __init__(self, match: str | None) -> None:
+        self._match = match
+        self._given: Sequence[Shown] = ()
+        self._cast: list[int] = []
+        self._order: list[int] = []
+        self._age = 0
+        self._arranged: tuple[list[Shown], tuple[Word, ...]] = [], ()
+
+    def arrange(self, lines: Sequence[Shown]) -> tuple[list[Shown], tuple[Word, ...]]:
+        """The lines, and all their words. The very same lines give the very same objects."""
+        if lines is self._given:
+            return self._arranged
+        kept = [line for line in lines if matches(self._match, line.text)]
+        cast = [line.id for line in kept]
+        self._age += 1
+        if cast != self._cast or self._age >= ORDER_FRAMES:
+            self._order = reading_order(geometry.as_quads([line.quad for line in kept]))
+            self._cast, self._age = cast, 0
+        ordered = [
+            kept[i]._replace(words=tuple(replace(word, line=number) for word in kept[i].words))
+            for number, i in enumerate(self._order)
+        ]
+        self._given = lines
+        self._arranged = ordered, tuple(word for line in ordered for word in line.words)
+        return self._arranged

@@ -1,0 +1,187 @@
+"""The tracker's record of one line: where it is, how it looks, and what it says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from streamtext import geometry
+from streamtext.engines.grouping import line_quad
+from streamtext.geometry import Array
+from streamtext.protocols import Detection, WordView
+from streamtext.records import Frame
+from streamtext.track import strip
+from streamtext.track.fusion import PARAMETERS, WordEvidence, best_account, view_weight
+from streamtext.track.ink import HIDDEN, THERE, TOLERANCES, Sighting, Template
+
+CROP_HEIGHT = 48
+FADING = 0.7  # of the template's contrast
+
+
+@dataclass(eq=False)
+class Tracklet:
+    detection: Detection  # the latest, which vouches for readings made without one
+    template: Template
+    sighting: Sighting  # on the current frame, visible or not
+    seen: float  # when it was last visible
+    revised: float  # when its text last changed
+    rivals: list[WordEvidence] = field(default_factory=list)
+    words: list[WordEvidence] = field(default_factory=list)  # the best account of the rivals
+    visible: bool = True
+    occluded: bool = False  # it went out of sight letter by letter
+    velocity: Array = field(default_factory=lambda: np.zeros(2))  # pixels a frame
+    noise: float = 1.0  # the typical residual when it was last whole
+    read_height: float = 0.0  # of the text, in pixels, in the largest view that was read
+    next_reading: int = 0  # the first frame on which changed ink is worth reading again
+    failed_readings: int = 0
+    examined: Sighting | None = None  # the latest that was read
+    crop: Array = field(default_factory=lambda: np.empty(0))  # the best view that was read
+    crop_quality: float = -1.0
+    id: int | None = None  # given when it is first shown
+
+    @classmethod
+    def start(cls, frame: Frame, detection: Detection, views: Sequence[WordView]) -> Tracklet:
+        """A line at the place of these views, which are yet to be added."""
+        quad = line_quad(geometry.as_quads([view.quad for view in views]))
+        template, pose = Template.around(frame, quad)
+        return cls(detection, template, template.test(frame, pose), frame.time, frame.time)
+
+    @property
+    def pose(self) -> Array:
+        return self.sighting.pose
+
+    @property
+    def letters(self) -> str:
+        return "".join(word.letters for word in self.words)
+
+    @property
+    def quad(self) -> Array:
+        """In the picture."""
+        return geometry.transform(line_quad(np.array([w.quad for w in self.words])), self.pose)
+
+    @property
+    def bounds(self) -> Array:
+        """The template's quad in the picture."""
+        cells = self.template.cells
+        own = geometry.box(cells.start / strip.CELLS, -0.5, cells.stop / strip.CELLS, 0.5)
+        return geometry.transform(own, self.pose)
+
+    def follow(self, frame: Frame, sighting: Sighting) -> None:
+        """It is visible on a new frame."""
+        middle = np.array([(self.words[0].start + self.words[-1].end) / 2, 0, 1])
+        self.velocity = (sighting.pose - self.pose) @ middle
+        self.sighting, self.occluded = sighting, False
+        whole = list(filter(self.is_whole, self.words))
+        for word in whole:
+            word.last_whole = frame.index
+        if len(whole) == len(self.words):
+            self.noise, self.failed_readings = sighting.noise, 0
+
+    def without(self, frame: Frame, changed: list[WordEvidence]) -> Tracklet | None:
+        """The line that follows this one when some words change. The others go on in it."""
+        kept = [w for w in self.words if w not in changed and self.sighting.shows_most_of(w.cells)]
+        if not kept:
+            return None
+        return replace(
+            self, rivals=kept, words=kept[:], revised=frame.time, crop_quality=-1, id=None
+        )
+
+    def own(self, views: Sequence[WordView]) -> list[WordView]:
+        """Views of the picture, in the line's coordinates."""
+        to_line = strip.inverse(self.pose)
+        return [replace(view, quad=geometry.transform(view.quad, to_line)) for view in views]
+
+    def is_whole(self, word: WordEvidence) -> bool:
+        return all(state == THERE for state in self.sighting.states_in(word.cells))
+
+    def add(self, frame: Frame, views: Sequence[WordView], searched: tuple[float, float]) -> bool:
+        """Takes a reading of the `searched` interval, in its own coordinates.
+
+        Returns whether the reading confirmed any word.
+        """
+        before = self.letters
+        found = [self._add(view) for view in views if self._counts(view)]
+        for word in self.rivals:
+            inside = searched[0] < (word.start + word.end) / 2 < searched[1]
+            if inside and word not in found and self._is_in_clear_view(word):
+                word.miss()
+        self.decide()
+        if self.letters != before:
+            self.revised = frame.time
+        confirmed = [word for word in self.words if word in found]
+        for word in confirmed:
+            word.last_whole = frame.index
+        if confirmed and not self._is_fading:
+            self._refresh(frame, confirmed)
+        return bool(confirmed)
+
+    def decide(self) -> None:
+        self.words = best_account(self.rivals)
+        others = sorted(
+            (w for w in self.rivals if w not in self.words), key=lambda w: -w.confidence
+        )
+        for word in self.words:  # a word that grows keeps its id
+            pieces = [w for w in others if w.id and w.overlap(word.start, word.end) > 0.5]
+            if pieces and not word.id:
+                first = min(pieces, key=lambda piece: piece.id or 0)
+                word.id, first.id = first.id, None
+        self.rivals = self.words + others[: 3 * len(self.words)]
+
+    def absorb(self, other: Tracklet) -> None:
+        """Takes over the words of another piece of the same line."""
+        matrix = strip.compose(strip.inverse(self.pose), other.pose)
+        for word in other.rivals:
+            word.place(geometry.transform(word.quad, matrix))
+        self.rivals += other.rivals
+
+    def _is_in_clear_view(self, word: WordEvidence) -> bool:
+        return not (self._is_fading or self.sighting.obscures(word.cells))
+
+    @property
+    def _is_fading(self) -> bool:
+        """Or blurred. Either way, it has been seen better."""
+        return self.visible and self.sighting.contrast < FADING
+
+    def _counts(self, view: WordView) -> bool:
+        """A poor view can confirm a word, but replaces it only if it reads more letters."""
+        start, end = strip.interval(view.quad)
+        under = [w for w in self.words if w.overlap(start, end) > PARAMETERS.max_overlap]
+        if any(word.letters == view.reading.letters for word in under):
+            return True
+        if not under:
+            return not self._is_fading
+        letters = view.confidence * len(view.reading.letters)
+        return all(
+            self._is_in_clear_view(word) or letters > word.confidence * len(word.letters)
+            for word in under
+        )
+
+    def _add(self, view: WordView) -> WordEvidence:
+        weight = view_weight(view, self.pose)
+        accounts = [word for word in self.rivals if word.is_account_of(view)]
+        if not accounts:
+            self.rivals.append(WordEvidence(view, weight))
+            return self.rivals[-1]
+        word = max(accounts, key=lambda w: (w.letters == view.reading.letters, w.confidence))
+        word.add(view, weight)
+        return word
+
+    def _refresh(self, frame: Frame, confirmed: list[WordEvidence]) -> None:
+        """Only a reading renews the template, so the pixels cannot drift away from the text."""
+        hidden = [w.cells for w in self.words if w not in confirmed and not self.is_whole(w)]
+        if self.visible and self.sighting.noise < TOLERANCES.min_residual:
+            # A word can be read through the edge of what covers it, which must not be kept.
+            states = zip(self.template.cells, self.sighting.states, strict=True)
+            inked = [k for k, state in states if state == HIDDEN and self.template.has_ink(k)]
+            hidden += [range(k, k + 1) for k in inked]
+        cells = [word.cells for word in self.words]
+        self.template = self.template.renewed(frame, self.pose, cells, hidden)
+        self.sighting = self.template.test(frame, self.pose)
+        self.read_height = max(self.read_height, strip.text_height(self.pose))
+        self.visible, self.occluded, self.seen = True, False, frame.time
+        quality = sum(w.confidence * len(w.letters) for w in confirmed) * strip.text_height(
+            self.pose
+        )
+        if quality > self.crop_quality:
+            quad = geometry.trimmed(geometry.grow(self.quad, 0.25, 0.15), frame.size)
+            self.crop, self.crop_quality = geometry.upright(frame.image, quad, CROP_HEIGHT), quality
