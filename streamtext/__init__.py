@@ -11,9 +11,10 @@ lazy from streamtext.api import read_crop, spot, stream
 lazy from streamtext.engines.crops import Text
 lazy from streamtext.overlay.draw import Overlay
 lazy from streamtext.pipeline.stream import Stream
-lazy from streamtext.records import FrameResult, Line, Track, Word
+lazy from streamtext.records import Field, FrameResult, Line, Track, Word
 
 __all__ = [
+    "Field",
     "FrameResult",
     "Line",
     "ModelError",

@@ -109,6 +109,18 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Field:
+    """What a field shows. The same object is given on every frame until its text changes."""
+
+    name: str
+    kind: str  # "text", "number" or "time"
+    text: str | None  # None while it cannot be read
+    value: float | str | None  # a number, a time in seconds, or else the text
+    confidence: float
+    quad: Quad  # its box on the frame on which it changed
+
+
+@dataclass(frozen=True)
 class FrameResult:
     source: str
     frame: int
@@ -125,6 +137,7 @@ class FrameResult:
     announced: tuple[Line, ...] = ()  # each line once: when it has settled, or else as it ends
     ended_lines: tuple[Line, ...] = ()
     lost: bool = False  # no new frame: it only ends what was open when a live source was lost
+    fields: frozendict[str, Field] = frozendict()  # by name, in the order they were given
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_render": partial(np.asarray, self.image)}

@@ -21,6 +21,7 @@ READERS = ("ctc", "graph", "ppocr")
 CHANNELS = ("Y", "Cr", "Cb", "a", "b")
 AS_PUBLISHED = "published"
 DEVICES = ("auto", "cpu", "cuda")
+UNITS = ("line", "word")
 MAX_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
 
 WEB_HOST = "127.0.0.1"
@@ -145,6 +146,7 @@ class Settings:
     chars: str | None = None
     words: tuple[str, ...] = ()
     match: str | None = None
+    by: str = UNITS[0]  # what the outputs list
     start: float = 0.0
     end: float | None = None
 
@@ -185,6 +187,8 @@ class Settings:
         if unknown := set(self.clustering_options) - {*CHANNELS, AS_PUBLISHED}:
             known = ", ".join((*CHANNELS, AS_PUBLISHED))
             raise SettingsError(f"clustering knows no {min(unknown)!r}; choose from {known}")
+        if self.by not in UNITS:
+            raise SettingsError(f"by is {' or '.join(UNITS)}, not {self.by!r}")
         if self.workers is not None and self.workers < 1:
             raise SettingsError(f"workers must be 1 or more, not {self.workers}")
         if not 0 <= self.min_confidence <= 1:
@@ -220,7 +224,7 @@ def _only(kind: type) -> Callable[[Any], Any]:
 
 _STAGE_METHODS = {"detector": ("detect", "find_lines"), "reader": ("read", "read_words")}
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("detector", "reader", "device", "chars", "match"), _only(str)),
+    **dict.fromkeys(("detector", "reader", "device", "chars", "match", "by"), _only(str)),
     **dict.fromkeys(("region", "exclude"), _boxes),
     **dict.fromkeys(("start", "end"), seconds),
     **dict.fromkeys(("min_confidence", "rate"), float),

@@ -126,6 +126,3 @@ def shown(text: str, path: bool = True) -> str:
 def origin(url: str) -> str:
     """The scheme and host alone: a webhook's or a broadcast's path is itself a secret."""
     return shown(url, path=False)
-
-
-without_secrets = shown

@@ -16,7 +16,7 @@ from streamtext.settings import Settings
 from streamtext.sources.folders import MEDIA_SUFFIXES, list_folder
 from streamtext.sources.opening import display_name, is_device, is_file
 
-SHARED_SETTINGS = {"workers", "device"}  # all cameras share one pool
+SHARED_SETTINGS = {"workers", "device", "by"}  # all cameras share one pool and the outputs
 PATH_SETTINGS = ("words", "models", "ca_file", "source")  # relative to the camera file
 MAX_SUFFIXES_SHOWN = 5
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from streamtext.settings import DETECTORS, DEVICES, MAX_DEFAULT_WORKERS, READERS, Settings
+from streamtext.settings import DETECTORS, DEVICES, MAX_DEFAULT_WORKERS, READERS, UNITS, Settings
 
 
 def _together[Command: Callable[..., Any]](
@@ -64,6 +64,9 @@ detecting = _together(
 
 filtering = _together(
     click.option(
+        "--by", type=click.Choice(UNITS), help=f"List lines or words.  [default: {Settings.by}]"
+    ),
+    click.option(
         "--region",
         multiple=True,
         metavar="X,Y,W,H",
@@ -72,7 +75,7 @@ filtering = _together(
     click.option(
         "--exclude", multiple=True, metavar="X,Y,W,H", help="Never search here. Repeatable."
     ),
-    click.option("--match", metavar="REGEX", help="Keep only the lines of words that match."),
+    click.option("--match", metavar="REGEX", help="Keep only the lines that match."),
     click.option("--start", metavar="TIME", help="Begin here: seconds, MM:SS or HH:MM:SS."),
     click.option("--end", metavar="TIME", help="Stop here."),
 )

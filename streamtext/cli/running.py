@@ -52,7 +52,7 @@ def execute(
     monitor, totals = Monitor([job.name for job in jobs if job.endless]), terminal.Totals()
     viewers: list[Output] = [monitor, totals]
     if not wanted:
-        viewers.append(terminal.WordList(name_sources=len(jobs) > 1))
+        viewers.append(terminal.Listing(jobs[0].settings.by, name_sources=len(jobs) > 1))
 
     def failed(job: Job, error: SourceError) -> None:
         failures.append(error)
@@ -93,5 +93,5 @@ def execute(
 
     if totals.frames and console.is_terminal:
         seconds = time.monotonic() - began
-        say(f"{totals.words} words in {totals.frames} frames, {seconds:.1f} s", "dim")
+        say(f"{totals.lines} lines in {totals.frames} frames, {seconds:.1f} s", "dim")
     return 1 if failures else 0

@@ -147,7 +147,8 @@ class Session:
             status = "stopped"
             raise
         finally:
-            route.end(Ending(status, stream.unfinished()))
+            unfinished = stream.unfinished(), stream.unfinished_lines(), stream.unannounced()
+            route.end(Ending(status, *unfinished))
 
 
 def _is_picture(job: Job) -> bool:

@@ -1,7 +1,8 @@
-"""What a run shows in the terminal: the words as they come, progress, and the cameras' health."""
+"""What a run shows in the terminal: the lines as they come, progress, and the cameras' health."""
 
 import sys
 import time
+from datetime import timedelta
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -18,38 +19,57 @@ from streamtext.records import FrameResult, SourceInfo
 from streamtext.viewers.monitor import Channel, Monitor
 
 STATE_STYLES = {"live": "green", "ended": "dim"}
-MAX_LINES = 6  # of current words, for each camera
+MAX_LINES = 6  # of current text, for each camera
 
 
-class WordList(Output):
-    """Prints a line of words on standard output when a word of it first appears."""
+class Listing(Output):
+    """Prints each line on standard output once it has settled, or each word as it appears."""
 
-    def __init__(self, name_sources: bool) -> None:
-        self._name_sources = name_sources
+    def __init__(self, by: str, name_sources: bool) -> None:
+        """`by` is "line" or "word"."""
+        self._by, self._name_sources = by, name_sources
         self._sightings = Sightings()
+        self._latest: dict[str, FrameResult] = {}
+        self._stills: set[str] = set()
+
+    def begin(self, source: SourceInfo) -> None:
+        if source.still:
+            self._stills.add(source.name)
 
     def write(self, result: FrameResult) -> None:
-        for line in sorted({word.line for word in self._sightings.new_words(result)}):
-            when = (
-                f"{result.clock.astimezone():%H:%M:%S}" if result.clock else timecode(result.time)
-            )
-            parts = [result.source] * self._name_sources + [when] * bool(result.duration)
-            text = printable("  ".join([*parts, result.lines[line]]))
-            encoding = sys.stdout.encoding or "utf-8"
-            print(text.encode(encoding, "replace").decode(encoding), flush=True)
+        self._latest[result.source] = result
+        if self._by == "line":
+            for line in result.announced:
+                self._print(result, line.start, line.text)
+        else:
+            for word in self._sightings.new_words(result):
+                self._print(result, result.time, word.text)
+
+    def end(self, source: SourceInfo, ending: Ending) -> None:
+        if (latest := self._latest.pop(source.name, None)) and self._by == "line":
+            for line in ending.announced:
+                self._print(latest, line.start, line.text)
+
+    def _print(self, result: FrameResult, time: float, text: str) -> None:
+        clock = result.clock and result.clock + timedelta(seconds=time - result.time)
+        when = f"{clock.astimezone():%H:%M:%S}" if clock else timecode(time)
+        parts = [result.source] * self._name_sources + [when] * (result.source not in self._stills)
+        encoding = sys.stdout.encoding or "utf-8"
+        row = printable("  ".join([*parts, text]))
+        print(row.encode(encoding, "replace").decode(encoding), flush=True)
 
 
 class Totals(Output):
     def __init__(self) -> None:
-        self.sources = self.frames = self.words = 0
+        self.sources = self.frames = self.lines = 0
 
     def write(self, result: FrameResult) -> None:
-        self.frames += 1
-        self.words += len(result.ended)
+        self.frames += not result.lost
+        self.lines += len(result.ended_lines)
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
         self.sources += 1
-        self.words += len(ending.tracks)
+        self.lines += len(ending.lines)
 
 
 def _progress(channel: Channel, totals: Totals, count: int) -> RenderableType:

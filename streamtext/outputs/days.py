@@ -1,52 +1,72 @@
-"""Cuts a live source's tracks at midnight, so that each day's files stand alone."""
+"""Cuts a live source's tracks and lines at midnight, so that each day's files stand alone."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from streamtext.outputs.output import Ending
-from streamtext.records import FrameResult, Track, view_quality
+from streamtext.records import FrameResult, Line, Track, view_quality
+
+
+class _Parts[Stay: (Track, Line)]:
+    """Today's part of each open track, or of each open line."""
+
+    def __init__(self) -> None:
+        self._today: dict[int, tuple[Stay, float]] = {}  # with the quality of its quad's view
+        self._carried: set[int] = set()  # those that began on an earlier day
+
+    def extend(self, stay: Stay, result: FrameResult) -> Stay:
+        """Adds a frame that shows it. Returns it as it is now, but with today's start."""
+        quality = view_quality(stay.quad, stay.confidence, result.width, result.height)
+        fresh = replace(stay, start=result.time, first_frame=result.frame)
+        before, best = self._today.get(stay.id, (fresh, quality))
+        stay = replace(stay, start=before.start, first_frame=before.first_frame)
+        kept = stay if quality > best else replace(stay, quad=before.quad)
+        self._today[stay.id] = kept, max(quality, best)
+        return stay
+
+    def end_day(self) -> tuple[Stay, ...]:
+        stays = tuple(stay for stay, _ in self._today.values())
+        self._carried.update(self._today)
+        self._today.clear()
+        return stays
+
+    def finish(self, ended: Iterable[Stay]) -> tuple[Stay, ...]:
+        """One that was last seen before midnight is left out: that day's files have it."""
+        clipped = []
+        for stay in ended:
+            today, _ = self._today.pop(stay.id, (None, 0))
+            if stay.id not in self._carried:
+                clipped.append(stay)
+            elif today:
+                clipped.append(replace(stay, start=today.start, first_frame=today.first_frame))
+            self._carried.discard(stay.id)
+        return tuple(clipped)
 
 
 class DayCutter:
-    """Follows the results of one source, and limits each track to the frames of one day."""
+    """Follows the results of one source, and limits each track and line to one day's frames."""
 
     def __init__(self) -> None:
-        # For each open track: its part of today, and the quality of the view that gave its quad.
-        self._today: dict[int, tuple[Track, float]] = {}
-        self._carried: set[int] = set()  # open tracks that began on an earlier day
+        self._tracks, self._lines = _Parts[Track](), _Parts[Line]()
 
     def clip(self, result: FrameResult) -> FrameResult:
         """The result as today's files get it."""
-        end = result.time + result.duration
+        times = result.time, result.time + result.duration, result.frame, result.frame
         for word in result.words:
             assert word.track is not None
-            times = result.time, end, result.frame, result.frame
             track = Track(word.track, word.text, word.confidence, *times, word.quad)
-            quality = view_quality(word.quad, word.confidence, result.width, result.height)
-            before, best = self._today.get(word.track, (track, quality))
-            quad = word.quad if quality > best else before.quad
-            track = replace(track, start=before.start, first_frame=before.first_frame, quad=quad)
-            self._today[word.track] = track, max(quality, best)
-        return replace(result, ended=self._clip_tracks(result.ended))
+            self._tracks.extend(track, result)
+        return replace(
+            result,
+            in_view=tuple(self._lines.extend(line, result) for line in result.in_view),
+            ended=self._tracks.finish(result.ended),
+            ended_lines=self._lines.finish(result.ended_lines),
+        )
 
     def clip_ending(self, ending: Ending) -> Ending:
-        return replace(ending, tracks=self._clip_tracks(ending.tracks))
+        tracks, lines = self._tracks.finish(ending.tracks), self._lines.finish(ending.lines)
+        return replace(ending, tracks=tracks, lines=lines)
 
     def end_day(self) -> Ending:
-        """Ends today's part of each open track."""
-        tracks = tuple(track for track, _ in self._today.values())
-        self._carried.update(self._today)
-        self._today.clear()
-        return Ending("complete", tracks)
-
-    def _clip_tracks(self, ended: Iterable[Track]) -> tuple[Track, ...]:
-        """A track that was last seen before midnight is left out: that day's files have it."""
-        clipped = []
-        for track in ended:
-            today, _ = self._today.pop(track.id, (None, 0))
-            if track.id not in self._carried:
-                clipped.append(track)
-            elif today:
-                clipped.append(replace(track, start=today.start, first_frame=today.first_frame))
-            self._carried.discard(track.id)
-        return tuple(clipped)
+        """Ends today's part of each open track and line."""
+        return Ending("complete", self._tracks.end_day(), self._lines.end_day())

@@ -10,7 +10,7 @@ from typing import Literal
 import av
 
 from streamtext.errors import OutputError, PipeClosedError
-from streamtext.records import FrameResult, SourceInfo, Track
+from streamtext.records import FrameResult, Line, SourceInfo, Track
 
 STANDARD_OUTPUT = "standard output"  # its name in messages
 
@@ -23,6 +23,8 @@ class Ending:
 
     status: Status
     tracks: tuple[Track, ...] = ()  # those that no result has ended
+    lines: tuple[Line, ...] = ()  # the same for lines
+    announced: tuple[Line, ...] = ()  # those of them that no result has announced
 
 
 class Output:
@@ -52,18 +54,25 @@ class Output:
 
 
 class TrackOutput(Output):
-    """An output that is interested in tracks when they end, however they end."""
+    """An output that is interested in tracks or lines when they end, however they end."""
 
     def add_track(self, source: str, track: Track) -> None:
-        raise NotImplementedError
+        """A word has gone."""
+
+    def add_line(self, source: str, line: Line) -> None:
+        """A line has gone. Its words may live on in another."""
 
     def write(self, result: FrameResult) -> None:
         for track in result.ended:
             self.add_track(result.source, track)
+        for line in result.ended_lines:
+            self.add_line(result.source, line)
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
         for track in ending.tracks:
             self.add_track(source.name, track)
+        for line in ending.lines:
+            self.add_line(source.name, line)
 
 
 @contextmanager

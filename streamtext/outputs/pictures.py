@@ -1,4 +1,4 @@
-"""Encodes pictures, and cuts the small crops of words that outputs show."""
+"""Encodes pictures, and cuts the small crops of words and lines that outputs show."""
 
 import base64
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.geometry import Array
-from streamtext.records import Word
+from streamtext.records import Line, Word
 
 CROP_HEIGHT = 48
 BETTER_VIEW = 1.15  # a crop is cut again when a view is this much better
@@ -24,6 +24,15 @@ def word_crop(image: Array, word: Word) -> Array:
     aspect = float(geometry.widths(quad)) / max(float(geometry.heights(quad)), 1)
     return geometry.cut(
         image, quad, min(round(CROP_HEIGHT * aspect) + 1, MAX_CROP_WIDTH), CROP_HEIGHT
+    )
+
+
+def line_crop(line: Line) -> Array:
+    """Its best view, reduced if it is higher than a word's crop."""
+    rows, columns = line.crop.shape[:2]
+    size = max(round(columns * CROP_HEIGHT / rows), 1), CROP_HEIGHT
+    return (
+        cv2.resize(line.crop, size, interpolation=cv2.INTER_AREA) if rows > size[1] else line.crop
     )
 
 

@@ -1,4 +1,4 @@
-"""Tells when a word is new, for the outputs that announce words."""
+"""Tells when a word is new, for the outputs that announce words with `--by word`."""
 
 from streamtext.records import FrameResult, Word
 from streamtext.text.lattice import letters_of

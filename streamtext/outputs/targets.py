@@ -16,7 +16,7 @@ from streamtext.outputs.files.jsonl import JsonLines, write_stdout
 from streamtext.outputs.files.picture import AnnotatedPicture
 from streamtext.outputs.files.report import Report
 from streamtext.outputs.files.subtitles import Subtitles
-from streamtext.outputs.files.table import Table
+from streamtext.outputs.files.table import LineTable, WordTable
 from streamtext.outputs.files.video import AnnotatedVideo
 from streamtext.outputs.network.broadcast import Broadcast
 from streamtext.outputs.network.webhook import Webhook
@@ -35,9 +35,13 @@ class Kind[Place]:
     paced: bool = False  # someone watches it, so a file must go at its own speed
 
 
+def _table(file: OutputFile, settings: Settings) -> Output:
+    return LineTable(file) if settings.by == "line" else WordTable(file)
+
+
 FILES: dict[str, Kind[OutputFile]] = {
     ".jsonl": Kind(lambda file, _: JsonLines(file.write), shared=True),
-    ".csv": Kind(lambda file, _: Table(file), shared=True),
+    ".csv": Kind(_table, shared=True),
     ".html": Kind(lambda file, _: Report(file), shared=True),
     ".mp4": Kind(lambda file, _: AnnotatedVideo(file), shared=False),
     **dict.fromkeys(
@@ -49,7 +53,9 @@ FILES: dict[str, Kind[OutputFile]] = {
     ),
 }
 URLS: dict[str, Kind[str]] = {
-    **dict.fromkeys(("http", "https"), Kind(lambda url, _: Webhook(url), shared=True)),
+    **dict.fromkeys(
+        ("http", "https"), Kind(lambda url, settings: Webhook(url, settings.by), shared=True)
+    ),
     **dict.fromkeys(
         ("rtsp", "rtsps", "rtmp", "rtmps"),
         Kind(lambda url, _: Broadcast(url), shared=False, paced=True),

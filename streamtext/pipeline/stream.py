@@ -67,6 +67,10 @@ class Stream:
         """The same for lines."""
         return self._leftovers.ended_lines
 
+    def unannounced(self) -> tuple[Line, ...]:
+        """Those of the unfinished lines that no result has announced."""
+        return self._leftovers.announced
+
     @cached_property
     def _leftovers(self) -> Entries:
         return self._ledger.close()

@@ -26,8 +26,10 @@ from tests.support import (
 )
 
 
-def test_with_no_output_the_words_are_listed(clip):
-    assert cli("run", clip).stdout == "00:00:00.000  EXIT\n"
+def test_with_no_output_each_line_or_word_is_listed_once(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [picture()] * 5 + [picture("Fire exit")] * 25)
+    assert cli("run", video).stdout == "00:00:00.200  Fire exit\n"
+    assert cli("run", video, "--by", "word").stdout == "00:00:00.200  Fire\n00:00:00.200  exit\n"
 
 
 def test_stats_count_each_stage(clip):
@@ -140,8 +142,9 @@ def test_a_terminated_run_ends_its_tracks_and_says_that_it_was_stopped(tmp_path)
     with spawn("run", video, "--realtime", "-o", log) as run:
         wait_until(lambda: log.exists() and "EXIT" in log.read_text())
         run.send_signal(signal.SIGTERM)
-    track, end = map(json.loads, log.read_text().splitlines()[-2:])
-    assert (track["type"], end["status"], run.returncode) == ("track", "stopped", 130)
+    track, line, end = map(json.loads, log.read_text().splitlines()[-3:])
+    assert (track["type"], line["type"]) == ("track", "line")
+    assert (end["status"], run.returncode) == ("stopped", 130)
 
 
 def test_paths_may_hold_spaces_colons_percent_signs_and_chinese(tmp_path, clip, monkeypatch):

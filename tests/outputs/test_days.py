@@ -1,22 +1,23 @@
 """Outputs with {date} in their names."""
 
 import csv
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import av
 import pytest
 
 from streamtext.outputs.output import Ending
-from tests.outputs.scripted import SUBTITLE_BOX, begin, routed, router_for, track
-from tests.support import records, result, word
+from tests.outputs.scripted import begin, line, play, routed, router_for
+from tests.support import records, result
 
 
 def clock(days):
     return datetime.now(UTC) + timedelta(days)
 
 
-def spans(path):
-    tracks = records(path.read_text(), "track")
+def spans(path, kind):
+    tracks = records(path.read_text(), kind)
     return [(t["text"], t["first_frame"], t["last_frame"], t["start"], t["end"]) for t in tracks]
 
 
@@ -25,20 +26,24 @@ def folder(tmp_path_factory):
     """Midnight is at frame 25. OPEN shows across it, and SALE goes just before it."""
     folder = tmp_path_factory.mktemp("days")
     daily = [folder / f"{{date}}.{suffix}" for suffix in ("jsonl", "csv", "html", "srt", "mp4")]
-    ended = {27: (track("SALE", 0, 23, id_=2),), 45: (track("OPEN", 5, 39),)}
+    lines = line("SALE", 0, 23, 2, (10, 10, 90, 40)), line("OPEN", 5, 39)
     with routed(*daily, folder / "whole.jsonl", live=True) as route:
-        for i in range(50):
-            words = [word("SALE", track=2)] * (i < 24)
-            words += [word("OPEN", SUBTITLE_BOX, line=len(words))] * (5 <= i < 40)
-            route.write(result(i, *words, ended=ended.get(i, ()), clock=clock(i // 25)))
+        results = list(play(lines, 50))
+        # SALE is not known to have gone until after midnight.
+        late = {"ended": results[24].ended, "ended_lines": results[24].ended_lines}
+        results[24] = replace(results[24], ended=(), ended_lines=())
+        results[27] = replace(results[27], **late)
+        for each in results:
+            route.write(replace(each, clock=clock(each.frame // 25)))
     return folder
 
 
-def test_each_day_s_log_has_its_own_part_of_each_track(folder):
+@pytest.mark.parametrize("kind", ["track", "line"])
+def test_each_day_s_log_has_its_own_part_of_each_track_and_line(folder, kind):
     first, second, whole = sorted(folder.glob("*.jsonl"))
-    assert spans(first) == [("SALE", 0, 23, 0, 0.96), ("OPEN", 5, 24, 0.2, 1)]
-    assert spans(second) == [("OPEN", 25, 39, 1, 1.6)]
-    assert spans(whole) == [("SALE", 0, 23, 0, 0.96), ("OPEN", 5, 39, 0.2, 1.6)]
+    assert spans(first, kind) == [("SALE", 0, 23, 0, 0.96), ("OPEN", 5, 24, 0.2, 1)]
+    assert spans(second, kind) == [("OPEN", 25, 39, 1, 1.6)]
+    assert spans(whole, kind) == [("SALE", 0, 23, 0, 0.96), ("OPEN", 5, 39, 0.2, 1.6)]
     for text in (first.read_text(), second.read_text()):
         assert [len(records(text, kind)) for kind in ("source", "frame", "end")] == [1, 25, 1]
 

@@ -13,8 +13,16 @@ import pytest
 from streamtext.errors import OutputError, PipeClosedError
 from streamtext.outputs.files import jsonl
 from streamtext.outputs.output import Ending, reported
-from tests.outputs.scripted import SUBTITLE_BOX, SUFFIXES, begin, routed, router_for, track
-from tests.support import records, result, word
+from tests.outputs.scripted import (
+    SUBTITLE_BOX,
+    SUFFIXES,
+    begin,
+    line,
+    play,
+    routed,
+    router_for,
+)
+from tests.support import records, result
 
 
 @pytest.fixture
@@ -81,18 +89,16 @@ def test_a_named_pipe_is_an_output(tmp_path):
 def test_what_has_finished_is_on_disk_before_the_source_ends(paths, tmp_path):
     router = router_for(*paths)
     route = begin(router, live=True)
-    for index in range(30):
-        words = [word("EXIT", SUBTITLE_BOX)] * (index < 10)
-        words += [word("OPEN", SUBTITLE_BOX, track=2)] * (index >= 20)
-        ended = (track("EXIT", last=9),) * (index == 15)
-        route.write(result(index, *words, ended=ended, clock=datetime.now(UTC)))
+    lines = line("EXIT", 0, 9), line("OPEN", 20, 29, 2)
+    for each in play(lines, 30, clock=datetime.now(UTC)):
+        route.write(each)
     router.flush()
     assert (tmp_path / "a.srt").read_text() == "1\n00:00:00,000 --> 00:00:00,400\nEXIT\n\n"
     for suffix in ("vtt", "csv", "html"):
         text = (tmp_path / f"a.{suffix}").read_text()
         assert '"EXIT"' in text or "\nEXIT\n" in text
     assert cv2.imread(str(tmp_path / "a.png")).shape == (192, 320, 3)
-    route.end(Ending("stopped"))
+    route.end(Ending("stopped", lines=lines[1:]))
     router.close()
     assert (tmp_path / "a.srt").read_text().split("\n")[2::4] == ["EXIT", "OPEN"]
 
@@ -101,10 +107,10 @@ def test_the_finished_subtitles_do_not_depend_on_when_they_were_flushed(tmp_path
     def subtitles(path, flush):
         router = router_for(path)
         route = begin(router)
-        for index in range(80):
-            box = (110, 168, 210, 176) if index < 20 else SUBTITLE_BOX  # small print comes first
-            words = [word(f"No{index // 20}", box, track=index // 20)] * (index % 20 < 10)
-            route.write(result(index, *words))
+        boxes = [(110, 168, 210, 176)] + [SUBTITLE_BOX] * 3  # small print comes first
+        lines = [line(f"No{i}", 20 * i, 20 * i + 9, i, box) for i, box in enumerate(boxes)]
+        for each in play(lines, 80):
+            route.write(each)
             if flush:
                 router.flush()
         route.end(Ending("complete"))

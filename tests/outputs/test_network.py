@@ -18,10 +18,11 @@ import pytest
 import streamtext
 from streamtext.errors import SettingsError
 from streamtext.outputs.network import broadcast, sender, webhook
+from streamtext.outputs.output import Ending
 from streamtext.outputs.targets import Target
 from tests import servers
-from tests.outputs.scripted import begin, routed, router_for
-from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
+from tests.outputs.scripted import begin, line, routed, router_for
+from tests.support import cli, picture, records, result, spawn, wait_until, write_video
 
 WORDS = [f"word{number}" for number in range(9)]
 
@@ -68,10 +69,11 @@ def closed_port():
 
 def announce(route, texts=WORDS):
     for text in texts:
-        route.write(result(0, word(text)))
+        route.write(replace(result(0), announced=(line(text),)))
 
 
-def test_a_webhook_gets_each_matching_word_once_even_after_a_failure(tmp_path):
+@pytest.mark.parametrize(("by", "texts"), [("line", ["Fire exit"]), ("word", ["Fire", "exit"])])
+def test_a_webhook_gets_each_match_once_even_after_a_failure(tmp_path, by, texts):
     video = write_video(
         tmp_path / "a.mp4", [picture(("Fire exit", 160, 50), ("Shop", 160, 140))] * 25
     )
@@ -85,14 +87,21 @@ def test_a_webhook_gets_each_matching_word_once_even_after_a_failure(tmp_path):
             self.end_headers()
 
     with servers.http_server(Receiver) as url:
-        cli("run", video, "--match", "Fire exit", "-o", url.replace("//", "//me:p@ss@"))
-    assert [(post["text"], post["line_text"]) for post in posts] == [
-        ("Fire", "Fire exit"),
-        ("exit", "Fire exit"),
-    ]
+        cli("run", video, "--match", "Fire exit", "--by", by, "-o", url.replace("//", "//me:p@ss@"))
+    assert [(post["type"], post["text"]) for post in posts] == [(by, text) for text in texts]
+    assert by == "line" or posts[0]["line_text"] == "Fire exit"
     assert posts[0]["login"] == "Basic " + base64.b64encode(b"me:p@ss").decode()
     crop = np.frombuffer(base64.b64decode(posts[0]["crop"].partition(",")[2]), np.uint8)
-    assert streamtext.read_crop(cv2.imdecode(crop, cv2.IMREAD_COLOR)).text == "Fire"
+    assert streamtext.read_crop(cv2.imdecode(crop, cv2.IMREAD_COLOR)).text == texts[0]
+
+
+def test_a_line_that_had_not_settled_when_the_run_stopped_is_posted():
+    with receiver(lambda _: 204) as (url, accepted):
+        route = begin(router := router_for(url))
+        route.write(result(0))
+        route.end(Ending("stopped", announced=(line("EXIT"),)))
+        router.close()
+    assert accepted == ["EXIT"]
 
 
 def test_a_silent_receiver_stalls_nothing_and_its_path_stays_secret(clip, monkeypatch):
@@ -189,11 +198,11 @@ def test_sigterm_does_not_break_off_the_posts_that_are_waiting(tmp_path):
         receiver(lambda _: 204 if released.wait(60) else 500) as (url, accepted),
         spawn("run", video, "-o", url) as run,
     ):
-        assert "waiting; 3 of 3 posts" in run.stderr.readline()
+        assert "waiting; 2 of 2 posts" in run.stderr.readline()
         run.send_signal(signal.SIGTERM)
         released.set()
         assert run.stderr.read() == ""
-    assert accepted == ["Fire", "exit", "Shop"]
+    assert accepted == ["Fire exit", "Shop"]
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])

@@ -1,6 +1,7 @@
 import csv
 import json
 import signal
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 from streamtext.outputs.files.cues import CueBuilder
 from streamtext.outputs.sightings import Sightings
-from tests.outputs.scripted import SUBTITLE_BOX, SUFFIXES, routed, track
+from tests.outputs.scripted import SUBTITLE_BOX, SUFFIXES, line, play, routed, track
 from tests.support import (
     cli,
     picture,
@@ -30,10 +31,22 @@ def test_json_lines_follow_format_1(clip):
     frames, (ended,) = records(output, "frame"), records(output, "track")
     assert [frame["frame"] for frame in frames] == list(range(50))
     assert frames[10].keys() == {"type", "source", "frame", "time", "width", "height", "words"}
-    assert frames[10]["words"][0].keys() == {"track", "line", "text", "confidence", "quad"}
+    assert frames[10]["words"][0].keys() == {
+        "track",
+        "line",
+        "line_id",
+        "text",
+        "confidence",
+        "quad",
+    }
     assert ended | {"confidence": 0, "quad": 0} == {
         **{"type": "track", "source": str(clip), "track": 1, "text": "EXIT", "confidence": 0},
         **{"start": 0, "end": 2, "first_frame": 0, "last_frame": 49, "quad": 0},
+    }
+    (whole,) = records(output, "line")
+    assert whole | {"confidence": 0, "quad": 0} == {
+        **{"type": "line", "source": str(clip), "id": 1, "text": "EXIT", "confidence": 0},
+        **{"start": 0, "end": 2, "first_frame": 0, "last_frame": 49, "quad": 0, "tracks": [1]},
     }
     last = json.loads(output.splitlines()[-1])
     assert last == {"type": "end", "source": str(clip), "status": "complete"}
@@ -41,7 +54,8 @@ def test_json_lines_follow_format_1(clip):
 
 def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
     with routed(tmp_path / "a.csv") as route:
-        route.write(result(0, ended=tuple(map(track, ["=1+1", "@SUM(A1)", 'Zürich,"x"']))))
+        lines = tuple(map(line, ["=1+1", "@SUM(A1)", 'Zürich,"x"']))
+        route.write(replace(result(0), ended_lines=lines))
     assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == ["'=1+1", "'@SUM(A1)", 'Zürich,"x"']
@@ -177,11 +191,32 @@ def test_a_killed_live_run_leaves_what_had_finished(tmp_path):
 
 
 def test_a_row_of_the_table_has_its_word_s_line(tmp_path):
-    with routed(tmp_path / "a.csv") as route:
+    with routed(tmp_path / "a.csv", settings={"by": "word"}) as route:
         route.write(result(0, word("KX58"), word("WPD", track=2)))
         route.write(result(1, word("KX58"), ended=(track("KX58"),)))
     (row,) = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
     assert (row["text"], row["line"]) == ("KX58", "KX58 WPD")
+
+
+def test_a_lost_source_ends_its_lines_without_adding_a_frame(tmp_path):
+    *shown, gone = play([line("EXIT", 0, 9)], 11)
+    with routed(tmp_path / "a.jsonl", tmp_path / "a.mp4", live=True) as route:
+        for each in (*shown, replace(gone, frame=9, time=9 / 25, duration=0, lost=True)):
+            route.write(each)
+    log = (tmp_path / "a.jsonl").read_text()
+    assert [len(records(log, kind)) for kind in ("frame", "line", "track")] == [10, 1, 1]
+    with av.open(tmp_path / "a.mp4") as saved:
+        assert len(list(saved.decode(video=0))) == 10
+
+
+def test_the_sound_of_joined_recordings_runs_on_with_the_picture(tmp_path):
+    part = write_video(tmp_path / "a.ts", [picture()] * 25, sound="aac").read_bytes()
+    (tmp_path / "joined.ts").write_bytes(part * 2)
+    assert cli("run", tmp_path / "joined.ts", "-o", tmp_path / "a.mp4").exit_code == 0
+    with av.open(tmp_path / "a.mp4") as saved:
+        picture_length, sound_length = (s.duration * s.time_base for s in saved.streams)
+    assert picture_length == pytest.approx(2, abs=0.1)
+    assert sound_length == pytest.approx(2, abs=0.15)
 
 
 def test_a_corrected_word_is_announced_again():

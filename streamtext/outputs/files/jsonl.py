@@ -8,7 +8,7 @@ from typing import Any
 
 from streamtext.outputs.output import Ending, TrackOutput
 from streamtext.outputs.wording import utc
-from streamtext.records import FrameResult, SourceInfo, Track, Word
+from streamtext.records import FrameResult, Line, SourceInfo, Track, Word
 
 FORMAT = 1
 
@@ -19,7 +19,24 @@ def json_line(record: object) -> bytes:
 
 
 def word_record(word: Word) -> dict[str, Any]:
-    return {name: getattr(word, name) for name in ("track", "line", "text", "confidence", "quad")}
+    names = "track", "line", "line_id", "text", "confidence", "quad"
+    return {name: getattr(word, name) for name in names}
+
+
+def _stay_record(stay: Track | Line) -> dict[str, Any]:
+    return {
+        "text": stay.text,
+        "confidence": stay.confidence,
+        "start": round(stay.start, 6),
+        "end": round(stay.end, 6),
+        "first_frame": stay.first_frame,
+        "last_frame": stay.last_frame,
+        "quad": stay.quad,
+    }
+
+
+def line_record(line: Line) -> dict[str, Any]:
+    return {"id": line.id, **_stay_record(line), "tracks": line.tracks}
 
 
 def write_stdout(data: bytes) -> None:
@@ -45,6 +62,11 @@ class JsonLines(TrackOutput):
     def write(self, result: FrameResult) -> None:
         if result.clock:
             self._clocks[result.source] = {"clock": utc(result.clock)}
+        if not result.lost:
+            self._add_frame(result)
+        super().write(result)
+
+    def _add_frame(self, result: FrameResult) -> None:
         if result.words is not self._words[0]:  # a still picture's are encoded once
             self._words = result.words, json_line([*map(word_record, result.words)])[:-1]
         self._record(
@@ -56,21 +78,12 @@ class JsonLines(TrackOutput):
             height=result.height,
             words=self._words[1],
         )
-        super().write(result)
 
     def add_track(self, source: str, track: Track) -> None:
-        self._record(
-            "track",
-            source,
-            track=track.id,
-            text=track.text,
-            confidence=track.confidence,
-            start=round(track.start, 6),
-            end=round(track.end, 6),
-            first_frame=track.first_frame,
-            last_frame=track.last_frame,
-            quad=track.quad,
-        )
+        self._record("track", source, track=track.id, **_stay_record(track))
+
+    def add_line(self, source: str, line: Line) -> None:
+        self._record("line", source, **line_record(line))
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
         super().end(source, ending)

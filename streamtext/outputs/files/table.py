@@ -1,4 +1,4 @@
-"""CSV: a row for each track."""
+"""CSV: a row for each line, or for each word."""
 
 import codecs
 import csv
@@ -12,11 +12,11 @@ from streamtext import geometry
 from streamtext.outputs.files.file import OutputFile
 from streamtext.outputs.output import TrackOutput
 from streamtext.outputs.wording import utc
-from streamtext.records import FrameResult, Track, Word
+from streamtext.records import FrameResult, Line, Track, Word
 
-COLUMNS = (
-    *("source", "track", "text", "confidence", "start", "end", "first_frame", "last_frame"),
-    *("x", "y", "width", "height", "clock", "line"),
+STAY_COLUMNS = (
+    *("text", "confidence", "start", "end", "first_frame", "last_frame"),
+    *("x", "y", "width", "height", "clock"),
 )
 
 
@@ -28,22 +28,53 @@ def inert(cell: str) -> str:
 def csv_line(cells: Iterable[object]) -> bytes:
     line = io.StringIO()
     # Quotes keep a semicolon in a text from starting a cell where that is the separator.
-    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    csv.writer(line, quoting=csv.QUOTE_STRINGS).writerow(cells)
     return line.getvalue().encode(errors="replace")
 
 
-class Table(TrackOutput):
-    def __init__(self, file: OutputFile) -> None:
+def csv_header(columns: Iterable[str]) -> bytes:
+    # Excel takes a file for UTF-8 only by its byte-order mark.
+    return codecs.BOM_UTF8 + csv_line(columns)
+
+
+class _Table(TrackOutput):
+    def __init__(self, file: OutputFile, columns: Iterable[str]) -> None:
         self._file = file
-        # Excel takes a file for UTF-8 only by its byte-order mark.
-        file.write(codecs.BOM_UTF8 + csv_line(COLUMNS))
+        file.write(csv_header(columns))
         self._epochs: dict[str, datetime] = {}  # the clock at a live source's time 0
-        self._lines: dict[tuple[str, int | None], str] = {}  # the longest that each track was in
-        self._words: tuple[Word, ...] = ()
 
     def write(self, result: FrameResult) -> None:
         if result.clock:
             self._epochs[result.source] = result.clock - timedelta(seconds=result.time)
+        super().write(result)
+
+    def _add_row(self, source: str, stay: Track | Line, *more: str) -> None:
+        left, top, right, bottom = map(round, geometry.bounds(np.array(stay.quad)).tolist())
+        epoch = self._epochs.get(source)
+        cells = (
+            *(inert(source), stay.id, inert(stay.text), stay.confidence),
+            *(round(stay.start, 3), round(stay.end, 3), stay.first_frame, stay.last_frame),
+            *(left, top, right - left, bottom - top),
+            utc(epoch + timedelta(seconds=stay.start)) if epoch else "",
+        )
+        self._file.write(csv_line((*cells, *more)))
+
+
+class LineTable(_Table):
+    def __init__(self, file: OutputFile) -> None:
+        super().__init__(file, ("source", "id", *STAY_COLUMNS))
+
+    def add_line(self, source: str, line: Line) -> None:
+        self._add_row(source, line)
+
+
+class WordTable(_Table):
+    def __init__(self, file: OutputFile) -> None:
+        super().__init__(file, ("source", "track", *STAY_COLUMNS, "line"))
+        self._lines: dict[tuple[str, int | None], str] = {}  # the longest that each track was in
+        self._words: tuple[Word, ...] = ()
+
+    def write(self, result: FrameResult) -> None:
         if result.words is not self._words:
             self._words, lines = result.words, result.lines
             for word in result.words:
@@ -52,13 +83,4 @@ class Table(TrackOutput):
         super().write(result)
 
     def add_track(self, source: str, track: Track) -> None:
-        left, top, right, bottom = map(round, geometry.bounds(np.array(track.quad)).tolist())
-        epoch = self._epochs.get(source)
-        cells = (
-            *(inert(source), track.id, inert(track.text), track.confidence),
-            *(round(track.start, 3), round(track.end, 3), track.first_frame, track.last_frame),
-            *(left, top, right - left, bottom - top),
-            utc(epoch + timedelta(seconds=track.start)) if epoch else "",
-            inert(self._lines.pop((source, track.id), track.text)),
-        )
-        self._file.write(csv_line(cells))
+        self._add_row(source, track, inert(self._lines.pop((source, track.id), track.text)))

@@ -106,6 +106,8 @@ class AnnotatedVideo(Output):
         self._source = source
 
     def write(self, result: FrameResult) -> None:
+        if result.lost:
+            return
         source = self._source
         if self._encoder is None:
             self._container = av.open(f"file:{self._file.hand_over()}", "w", "mp4", MP4_OPTIONS)

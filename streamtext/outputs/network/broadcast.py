@@ -30,7 +30,8 @@ class Broadcast(Output):
         self._source = source
 
     def write(self, result: FrameResult) -> None:
-        self._sender.offer(result)
+        if not result.lost:
+            self._sender.offer(result)
 
     def _send(self, result: FrameResult) -> None:
         try:

@@ -1,4 +1,4 @@
-"""Posts each new word, as JSON."""
+"""Posts each new line or word, as JSON."""
 
 import base64
 import http.client
@@ -11,13 +11,11 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 from streamtext import tls, urls
-from streamtext.outputs.files.jsonl import json_line, word_record
+from streamtext.outputs.files.jsonl import json_line
+from streamtext.outputs.network.events import Events
 from streamtext.outputs.network.sender import Failed, Policy, Refused, Sender, Unavailable
-from streamtext.outputs.output import Output
-from streamtext.outputs.pictures import data_url, word_crop
-from streamtext.outputs.sightings import Sightings
-from streamtext.outputs.wording import utc
-from streamtext.records import FrameResult
+from streamtext.outputs.output import Ending, Output
+from streamtext.records import FrameResult, SourceInfo
 
 TIMEOUT = 10.0  # seconds
 POLICY = Policy("post", backlog=2000, max_delay=15.0, patience=TIMEOUT)
@@ -47,7 +45,7 @@ def _failure(answer: HTTPError) -> Exception:
 
 
 class Webhook(Output):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, by: str) -> None:
         parts = urlsplit(urls.encoded(url))
         login, _, host = parts.netloc.rpartition("@")
         self._url = parts._replace(netloc=host).geturl()
@@ -58,22 +56,16 @@ class Webhook(Output):
             )
         trust = tls.context() if parts.scheme == "https" else None
         self._opener = build_opener(_NoRedirects, HTTPSHandler(context=trust))
-        self._sightings = Sightings()
+        self._events = Events(by, crops=True)
         self._sender = Sender(urls.origin(url), self._post, POLICY)
 
     def write(self, result: FrameResult) -> None:
-        for word in self._sightings.new_words(result):
-            record = {
-                "type": "word",
-                "source": result.source,
-                "frame": result.frame,
-                "time": round(result.time, 6),
-            }
-            record |= {"clock": utc(result.clock)} if result.clock else {}
-            record |= word_record(word) | {"line_text": result.lines[word.line]}
-            self._sender.offer(
-                json_line(record | {"crop": data_url(word_crop(result.image, word))})
-            )
+        for event in self._events.of_frame(result):
+            self._sender.offer(json_line(event))
+
+    def end(self, source: SourceInfo, ending: Ending) -> None:
+        for event in self._events.of_ending(source, ending):
+            self._sender.offer(json_line(event))
 
     def _post(self, body: bytes) -> None:
         try:
