@@ -23,6 +23,7 @@ MODELS = {
     "zhu": 10,
     "bell": 10,
 }
+SHEETS_A_MINUTE, MAX_SHEETS = 5, 2000
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -62,6 +63,11 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     type=click.FloatRange(0, min_open=True),
     help="The peak learning rate; a short run from good weights wants less.  [default: 0.002]",
 )
+@click.option(
+    "--sheets",
+    type=click.IntRange(0),
+    help="Pictures of lines that libass and Chromium each render.  [default: by --minutes]",
+)
 @click.option("--fresh", is_flag=True, help="Start from random weights, not from the present ones.")
 @click.option("--seed", default=0, show_default=True, help="For the weights and the samples.")
 @click.option(
@@ -80,6 +86,7 @@ def train(
     models: Path | None,
     minutes: float | None,
     rate: float | None,
+    sheets: int | None,
     **rest: Any,
 ) -> None:
     """Rebuild one model.
@@ -89,8 +96,10 @@ def train(
     if not all(map(find_spec, ("torch", "sklearn", "wordfreq", "onnx", "fontTools"))):
         raise ModelError('training needs the train extra: pip install ".[train]"')
 
-    material = Material(data, fonts, work or Path.home() / ".cache" / "streamtext" / "train")
     store = ModelStore(models or BUNDLED)
     minutes, rate = minutes or MODELS[model], rate or LEARNING_RATE
+    work = work or Path.home() / ".cache" / "streamtext" / "train"
+    sheets = min(int(SHEETS_A_MINUTE * minutes), MAX_SHEETS) if sheets is None else sheets
+    material = Material(data, fonts, work, sheets=sheets)
     Job(model, material, store, minutes, report=say, rate=rate, **rest).run()
     say(f"Wrote {model} to {store.folder}")

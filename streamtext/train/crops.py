@@ -23,8 +23,8 @@ class Match(IntEnum):
 
     EXACT = 0
     SIGNS = auto()  # letters, digits and signs, in any case and with any spaces
-    LETTERS = auto()  # letters and digits, in any case and with any accents
-    PLATE = auto()  # the same, with O and 0 as one
+    LETTERS = auto()  # letters and digits, in any case and with any signs and spaces
+    PLATE = auto()  # exact but for spaces and dashes, with O and 0 as one
 
 
 @dataclass(frozen=True)

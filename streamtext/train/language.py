@@ -22,6 +22,11 @@ def build(store: ModelStore) -> None:
             if (letters := letters_of(word)).isalpha():
                 frequencies[letters] = frequencies.get(letters, 0) + table[word] * share / total
 
+    # `wordfreq` spells ß as ss, and does not say where.
+    for word in vocabulary("de"):
+        if "ss" in word and (frequency := frequencies.get(letters_of(word))):
+            frequencies[letters_of(word.replace("ss", "ß", 1))] = frequency
+
     counts = np.ones((len(PAIR_LETTERS) + 1,) * 2)
     for letters, frequency in frequencies.items():
         if letters.isascii():

@@ -1,6 +1,5 @@
 """Rendered crops of whole lines, some of them cut short or partly covered."""
 
-import re
 from collections.abc import Callable
 from random import Random
 
@@ -15,15 +14,15 @@ from streamtext.train.crops import Sample
 from streamtext.train.material import Material
 from streamtext.train.synth import devices, paint
 from streamtext.train.synth.fonts import Font
-from streamtext.train.synth.sentences import SEPARATORS, sentence
+from streamtext.train.synth.languages import overaccented_word
+from streamtext.train.synth.sentences import sentence
 from streamtext.train.synth.source_code import statement
 from streamtext.train.synth.typeset import Block, Spacing, restyle, slanted, typeset
-from streamtext.train.synth.typography import curled, typed
+from streamtext.train.synth.typography import curled, label_of
 
 MIN_VISIBLE = 0.55  # the share of a letter's width that must show for it to be labelled
 CUT_SHARE = 0.1  # of the lines, at each end
 COVERED_SHARE = 0.1
-UNLABELLED = re.compile(rf"(?<!\S)[{SEPARATORS}](?!\S)")
 
 
 def line_length(rng: Random) -> int:
@@ -41,9 +40,7 @@ def visible_text(line: str, spans: Array, hidden: list[tuple[float, float]]) -> 
     for start, end in hidden:
         covered += (np.minimum(rights, end) - np.maximum(lefts, start)).clip(0)
     shows = iter((covered <= (1 - MIN_VISIBLE) * (rights - lefts)).tolist())
-    line = UNLABELLED.sub("\0", line)
-    kept = "".join(c if c != " " and next(shows) and c != "\0" else " " for c in line)
-    return typed(" ".join(kept.split()))
+    return label_of("".join(c if c != " " and next(shows) else " " for c in line))
 
 
 def _add_neighbours(rng: Random, mask: Array, quad: Array) -> Array:
@@ -67,7 +64,9 @@ def _cover(rng: Random, material: Material, crop: Array, start: float, end: floa
         crop[:, first:last] = patch
 
 
-def _photographed(rng: Random, material: Material, line: str, block: Block) -> Sample | None:
+def _photographed(
+    rng: Random, material: Material, line: str, block: Block, min_height: int
+) -> Sample | None:
     quad = geometry.box(*geometry.bounds(block.quads.reshape(-1, 2)))
     left, top, right, bottom = geometry.bounds(quad).tolist()
     height = bottom - top
@@ -107,12 +106,12 @@ def _photographed(rng: Random, material: Material, line: str, block: Block) -> S
         _cover(rng, material, crop, *((x - start) / (end - start) for x in (near, far)))
     if rng.random() < 0.02:
         devices.add_pointer(rng, crop)
-    crop = crops.film(rng, crop, 13, rng.choice((1.2, 2, 3)))
+    crop = crops.film(rng, crop, min_height, rng.choice((1.2, 2, 3)))
     return crops.now_and_then_inverted(rng, crop, visible_text(line, block.letters[:, ::2], hidden))
 
 
 def _rendered(
-    rng: Random, material: Material, line: str, suits: Callable[[Font], bool]
+    rng: Random, material: Material, line: str, suits: Callable[[Font], bool], min_height: int = 14
 ) -> Sample | None:
     if not (font := material.fonts.pick_for(rng, line, suits)):
         return None
@@ -120,7 +119,9 @@ def _rendered(
         spacing = Spacing(0, font.glyph(" ").advance / font.em)
     else:
         spacing = Spacing.of_prose(rng) if rng.random() < 0.8 else Spacing.random(rng)
-    return _photographed(rng, material, line, typeset([line.split()], font, spacing, margin=1.0))
+    return _photographed(
+        rng, material, line, typeset([line.split()], font, spacing, margin=1.0), min_height
+    )
 
 
 def rendered_line(rng: Random, material: Material) -> Sample | None:
@@ -128,6 +129,12 @@ def rendered_line(rng: Random, material: Material) -> Sample | None:
     line = curled(rng, line) if rng.random() < 0.3 else line
     any_face = rng.random() < 0.65
     return _rendered(rng, material, line, lambda font: any_face or font.common)
+
+
+def rendered_accents(rng: Random, material: Material) -> Sample | None:
+    cases = (str.upper, str.capitalize, str.capitalize, str)
+    line = " ".join(rng.choice(cases)(overaccented_word(rng)) for _ in range(rng.randint(1, 3)))
+    return _rendered(rng, material, line, lambda _: True, min_height=24)
 
 
 def rendered_code(rng: Random, material: Material) -> Sample | None:

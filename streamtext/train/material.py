@@ -2,8 +2,10 @@
 
 import json
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -14,7 +16,9 @@ from streamtext import geometry
 from streamtext.errors import DataError
 from streamtext.evaluate.labels import UNSCORED, Label, crop_labels, photo_labels
 from streamtext.geometry import Array
+from streamtext.train.synth import screens, subtitles
 from streamtext.train.synth.fonts import FontLibrary
+from streamtext.train.synth.sheets import Sheet
 
 HELD_OUT_ONE_IN = 14  # photos that no network sees; they fit the verifier and the confidence
 
@@ -84,6 +88,7 @@ class Material:
     font_folder: Path
     work: Path
     held_out_fonts: bool = False
+    sheets: int = 0  # how many pictures libass and Chromium each render
 
     @cached_property
     def fonts(self) -> FontLibrary:
@@ -113,6 +118,35 @@ class Material:
     def receipts(self) -> list[Photo]:
         """Their labels are whole lines."""
         return self._icdar("receipts") if (self.data / "receipts").is_dir() else []
+
+    @cached_property
+    def subtitles(self) -> list[Photo]:
+        """Sheets of lines from libass; none if ffmpeg lacks it."""
+        rng = Random(0)
+        sheets = subtitles.sheets(rng, self.fonts, partial(self.background, rng))
+        return self._rendered("subtitles", sheets) if self.sheets and subtitles.available() else []
+
+    @cached_property
+    def screens(self) -> list[Photo]:
+        """Sheets of lines from Chromium; none if it is not installed."""
+        sheets = screens.sheets(Random(0), self.fonts)
+        return self._rendered("screens", sheets) if self.sheets and screens.available() else []
+
+    def _rendered(self, name: str, sheets: Iterator[Sheet]) -> list[Photo]:
+        """Renders on first use and keeps the result, since the programs are slow to start."""
+        folder = self.work / f"{name}-{self.sheets}"
+        index = folder / "labels.json"  # written last, so that an interrupted run starts again
+        if not index.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            entries = {}
+            for number, (picture, labels) in enumerate(islice(sheets, self.sheets)):
+                cv2.imwrite(str(folder / f"{number}.png"), picture)
+                entries[f"{number}.png"] = [(w.outline.tolist(), w.text) for w in labels]
+            index.write_text(json.dumps(entries))
+        return [
+            self._photo(folder / file, [Label(np.array(q, np.float32), text) for q, text in lines])
+            for file, lines in json.loads(index.read_bytes()).items()
+        ]
 
     @cached_property
     def photos(self) -> list[Photo]:

@@ -24,7 +24,7 @@ def _framing(rng: Random, panel: Panel, whole_share: float) -> Array:
     quad = geometry.grow(panel.line, 0.15, 0.1)
     quad = quad + (panel.outline - quad) * np.float32(rng.uniform(0.2, 1))
     spare = float(geometry.heights(quad) - geometry.heights(panel.line))
-    tilt = rng.uniform(-0.5, 0.5) * spare
+    tilt = rng.uniform(-0.55, 0.55) * spare
     quad[:, 1] += np.array([tilt, -tilt, -tilt, tilt], np.float32)
     return crops.loosen(rng, quad, 0.3)
 
@@ -37,7 +37,7 @@ def rendered_plate(rng: Random, material: Material) -> Sample:
 
 def rendered_segments(rng: Random, material: Material) -> Sample:
     panel = displays.segment_display(rng, material.fonts)
-    stretch = rng.choice((1, rng.uniform(1, 2.2)))
+    stretch = rng.choice((1, rng.uniform(1, 2.5)))
     crop = reader_crop(panel.picture, _framing(rng, panel, 0.55), stretch)
     return Sample(crops.film(rng, crop, 16, 3), panel.text)
 

@@ -31,18 +31,21 @@ def mix(material: Material) -> dict[Sampler, float]:
         word_samples.rendered_word: 17,
         word_samples.lone_character: 0.8,
         word_samples.rendered_stamp: 2,
-        line_samples.rendered_line: 30,
-        line_samples.rendered_code: 4,
+        line_samples.rendered_line: 22,
+        line_samples.rendered_accents: 5,
+        line_samples.rendered_code: 3,
         panel_samples.rendered_plate: 7,
         panel_samples.rendered_segments: 8,
         panel_samples.rendered_dots: 1.5,
-        real_samples.cropped_word: 2.5,
-        real_samples.photo_word: 11,
+        real_samples.cropped_word: 3,
+        real_samples.photo_word: 13,
         real_samples.no_text: 2,
         real_samples.graphic_word: 1.5 * bool(material.graphics),
         real_samples.receipt_line: 4 * bool(material.receipts),
+        real_samples.subtitle_line: 6 * bool(material.subtitles),
+        real_samples.screen_line: 5 * bool(material.screens),
         real_samples.real_plate: 1.5 * bool(material.plates),
-        real_samples.real_meter: 1.2 * bool(material.meters),
+        real_samples.real_meter: 1.6 * bool(material.meters),
     }
     return {sampler: share for sampler, share in shares.items() if share}
 
@@ -75,9 +78,12 @@ def _folded(character: str, match: Match) -> str:
     """The character that stands for all those that match this one; '' for the blank."""
     if match is Match.EXACT:
         return character
-    if match is Match.SIGNS:
-        return plain(character) or character.strip()
-    return plain(character).replace("O", "0") if match is Match.PLATE else plain(character)
+    if match is Match.PLATE:
+        return character.strip(" -").replace("O", "0")
+    if not plain(character):
+        return character.strip() if match is Match.SIGNS else ""
+    # Accents always count, or nothing would teach that a speck in a photo is not one.
+    return character.upper() if character.upper() in INDEX else character
 
 
 def encode(sample: Sample) -> list[int]:

@@ -55,6 +55,24 @@ def receipt_line(rng: Random, material: Material) -> Sample | None:
     return _labelled(rng, material.receipts, Match.SIGNS)
 
 
+def _rendered_line(rng: Random, sheets: list[Photo]) -> Sample | None:
+    """Its picture has been through a codec already."""
+    sheet = rng.choice(sheets)
+    if not sheet.labels:
+        return None
+    label = rng.choice(sheet.labels)
+    quad = crops.with_room(rng, label.outline) if rng.random() < 0.5 else label.outline
+    return Sample(reader_crop(sheet.pixels, crops.loosen(rng, quad, 0.6)), label.text)
+
+
+def subtitle_line(rng: Random, material: Material) -> Sample | None:
+    return _rendered_line(rng, material.subtitles)
+
+
+def screen_line(rng: Random, material: Material) -> Sample | None:
+    return _rendered_line(rng, material.screens)
+
+
 def real_plate(rng: Random, material: Material) -> Sample:
     """The whole plate, or about the band that its registration lies in."""
     pixels, text = rng.choice(material.plates)
@@ -69,7 +87,7 @@ def real_plate(rng: Random, material: Material) -> Sample:
 def real_meter(rng: Random, material: Material) -> Sample:
     pixels, text = rng.choice(material.meters)
     quad = crops.loosen(rng, _whole(pixels), rng.uniform(0, 0.6))
-    crop = camera.recolour(rng, reader_crop(pixels, quad, rng.uniform(0.45, 1.2)))
+    crop = camera.recolour(rng, reader_crop(pixels, quad, rng.uniform(0.6, 1.3)))
     return Sample(camera.degrade(rng, crop, 1.2) if rng.random() < 0.5 else crop, text, Match.SIGNS)
 
 

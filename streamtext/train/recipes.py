@@ -49,6 +49,7 @@ class Job:
         elif self.model == "map":
             self._descend(partial(text_map.batches, material=self.material), text_map.loss)
         elif self.model == "reader":
+            reader.mix(self.material)  # renders its sheets once, before any loader starts
             self._descend(partial(reader.batches, material=self.material), reader.loss)
         elif self.model == "components":
             self._descend(self._component_batches, components.loss)

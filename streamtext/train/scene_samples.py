@@ -1,6 +1,9 @@
 """Square pieces of scenes with their words: real, rendered, or rendered onto real."""
 
 import math
+import string
+from dataclasses import replace
+from functools import partial
 from random import Random
 
 import cv2
@@ -10,17 +13,20 @@ from streamtext import geometry
 from streamtext.evaluate.labels import UNSCORED, Label
 from streamtext.geometry import Array
 from streamtext.nets.layouts import MAP_HEIGHTS
-from streamtext.train.material import Material, edges, label_quads
-from streamtext.train.synth import camera, devices, paint
+from streamtext.train.material import Material, Photo, edges, label_quads
+from streamtext.train.synth import camera, devices, displays, paint, plates
 from streamtext.train.synth.fonts import EM
+from streamtext.train.synth.panel import Panel
 from streamtext.train.synth.phrases import phrase
+from streamtext.train.synth.source_code import statement
 from streamtext.train.synth.typeset import Block, Spacing, restyle, typeset
 from streamtext.train.synth.typography import set_in_print, typed
 
 SIZE = 256
 REAL_SHARE = 0.55
-SPOKEN_SHARE = 0.28  # of the rendered blocks, as is the next
-STAMP_SHARE = 0.07
+GRAPHICS_SHARE, RECEIPT_SHARE = 0.1, 0.04  # of the real scenes
+PANEL_SHARE = 0.15  # of all scenes
+SPOKEN_SHARE, STAMP_SHARE, DIGIT_SHARE, CODE_SHARE = 0.28, 0.07, 0.08, 0.08  # of rendered blocks
 
 Scene = tuple[Array, list[Label]]
 
@@ -61,8 +67,20 @@ def warp(pixels: Array, matrix: Array, size: tuple[int, int], border: float = 0)
     return cv2.warpAffine(pixels, matrix, size, borderValue=(border,) * 3)
 
 
+def _real_photo(rng: Random, material: Material) -> Photo:
+    roll = rng.random()
+    if roll < GRAPHICS_SHARE and material.graphics:
+        return rng.choice(material.graphics)
+    if roll < GRAPHICS_SHARE + RECEIPT_SHARE and material.receipts:
+        # The map is taught words, and a receipt's labels do not say where a line's words are.
+        receipt = rng.choice(material.receipts)
+        labels = [Label(w.outline, UNSCORED) if " " in w.text else w for w in receipt.labels]
+        return replace(receipt, labels=labels)
+    return rng.choice(material.photos)
+
+
 def real_scene(rng: Random, material: Material) -> Scene:
-    photo = rng.choice(material.photos)
+    photo = _real_photo(rng, material)
     words = [word for word in photo.labels if word.scored]
     scale = _log_uniform(rng, 0.6, 1.7)
     if words and rng.random() < 0.75:
@@ -83,6 +101,13 @@ def real_scene(rng: Random, material: Material) -> Scene:
 
 
 def _random_block(rng: Random, material: Material, height: float) -> Block:
+    roll = rng.random()
+    if roll < DIGIT_SHARE:
+        return typeset([[rng.choice(string.digits)]], material.fonts.pick(rng), Spacing(), 0.5)
+    if roll < DIGIT_SHARE + CODE_SHARE and height < 30:
+        code = [statement(rng) for _ in range(rng.randint(1, 4))]
+        if font := material.fonts.pick_for(rng, "".join(code), lambda font: font.fixed_pitch):
+            return typeset([line.split() for line in code], font, Spacing(0, 0.6, 1.4))
     font = material.fonts.pick(rng)
     across = max(1, min(round(80 / height), 4))
     rows = rng.choice((1, 1, 2, 3, across + 1))
@@ -127,6 +152,36 @@ def add_text(rng: Random, material: Material, scene: Scene, height: float) -> Sc
     return (paint.as_a_camera if stamped else paint.paint)(rng, picture, mask, height), labels
 
 
+def _panel_labels(panel: Panel) -> list[Label]:
+    """The line as one word. The rest of the object may hold small print, so it is unscored."""
+    left, top, right, bottom = geometry.bounds(panel.outline).tolist()
+    _, above, end, below = geometry.bounds(geometry.grow(panel.line, 0.1, 0.1)).tolist()
+    rest = (left, top, right, above), (left, below, right, bottom), (end, above, right, below)
+    unscored = [Label(geometry.box(*b), UNSCORED) for b in rest if b[2] > b[0] and b[3] > b[1]]
+    return [Label(geometry.grow(panel.line, 0.04, 0.04), panel.text), *unscored]
+
+
+def add_panel(rng: Random, material: Material, scene: Scene, height: float) -> Scene:
+    """Adds a number plate or a segment display, unless it would cover words."""
+    picture, labels = scene
+    if rng.random() < 0.6:
+        panel = plates.plate(rng, material.fonts, partial(material.background, rng))
+    else:
+        panel = displays.segment_display(rng, material.fonts)
+    size = picture.shape[1], picture.shape[0]
+    skew = np.array([[rng.uniform(0.6, 1.1), rng.gauss(0, 0.05)], [rng.gauss(0, 0.1), 1]])
+    target = np.array([rng.uniform(0.2, 0.8) * side for side in size])
+    scale = height / float(geometry.heights(panel.line))
+    matrix = placement(panel.line.mean(axis=0), target, scale, rng.gauss(0, 0.08), skew)
+    outline = geometry.transform(geometry.grow(panel.outline, 0.1, 0.1), matrix)
+    if geometry.intersections(outline[None], label_quads(labels)).any():
+        return scene
+    cover = np.zeros(picture.shape[:2], np.uint8)
+    cv2.fillConvexPoly(cover, outline.round().astype(np.int32), (255,), cv2.LINE_AA)
+    added = [Label(geometry.transform(w.outline, matrix), w.text) for w in _panel_labels(panel)]
+    return paint.blend(picture, warp(panel.picture, matrix, size), cover), labels + added
+
+
 def rendered_scene(rng: Random, material: Material, size: tuple[int, int] = (SIZE, SIZE)) -> Scene:
     picture = material.background(rng, *size)
     if rng.random() < 0.3:
@@ -149,6 +204,8 @@ def scene_sample(rng: Random, material: Material) -> Scene:
             picture, labels = add_text(rng, material, (picture, labels), _log_uniform(rng, 9, 40))
     else:
         picture, labels = rendered_scene(rng, material)
+    if rng.random() < PANEL_SHARE:
+        picture, labels = add_panel(rng, material, (picture, labels), _log_uniform(rng, 9, 60))
     return filmed(rng, (picture, labels))
 
 

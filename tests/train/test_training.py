@@ -35,21 +35,22 @@ def test_rendered_words_say_what_their_labels_say(material):
 
 
 @pytest.mark.parametrize(
-    ("reading", "label", "strictest"),
+    ("reading", "label", "accepting"),
     [
-        ("é. b", "é. b", Match.EXACT),
-        ("é. b", "E.B", Match.SIGNS),
-        ("é. b", "EB", Match.LETTERS),
-        ("O-1", "01", Match.PLATE),
+        ("é. b", "é. b", set(Match)),
+        ("é. b", "É.B", {Match.SIGNS, Match.LETTERS}),
+        ("é. b", "ÉB", {Match.LETTERS}),
+        ("é", "e", set()),
+        ("O-1", "01", {Match.PLATE}),
     ],
 )
-def test_a_label_accepts_the_readings_that_match_it(reading, label, strictest):
+def test_a_label_accepts_the_readings_that_match_it(reading, label, accepting):
     lattice = torch.full((1, len(reading), CLASSES), -30.0)
     lattice[0, range(len(reading)), [INDEX[c] for c in reading]] = 0
     for match in Match:
         codes = torch.tensor(reader.encode(Sample(np.zeros(0), label, match)))
         loss = reader.loss(lattice, codes, torch.tensor([len(codes)]), torch.tensor([match]))
-        assert loss < 0.01 if match >= strictest else loss > 3
+        assert loss < 0.01 if match in accepting else loss > 3
 
 
 def test_training_learns_and_resumes_from_its_checkpoint(tmp_path, monkeypatch):

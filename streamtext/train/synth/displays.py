@@ -77,8 +77,8 @@ def _value(rng: Random) -> str:
     digits = "".join(rng.choices(string.digits + "1", k=rng.choice((1, 2, 3, 4, 4, 5, 5, 6))))
     if rng.random() < 0.4:
         digits = digits.zfill(rng.randint(4, 8))
-    if len(digits) > 1 and rng.random() < 0.55:
-        places = min(rng.choice((1, 1, 1, 2, 3)), len(digits) - 1)
+    if len(digits) > 1 and rng.random() < 0.65:
+        places = min(rng.choice((1, 1, 1, 1, 2, 2, 3)), len(digits) - 1)
         digits = f"{digits[:-places]}.{digits[-places:]}"
     return "-" + digits if rng.random() < 0.08 else digits
 
@@ -88,8 +88,11 @@ def _segment_masks(rng: Random, text: str) -> tuple[Array, Array]:
     width = round(HEIGHT * rng.uniform(0.36, 0.64))
     stroke = min(HEIGHT * rng.uniform(0.06, 0.16), width / 3.6)
     design = Segments(width, stroke, rng.uniform(-1, 1.5), rng.uniform(0.3, 1), rng.randrange(3))
-    spacing, dot = round(rng.uniform(0.9, 2.4) * stroke + 1), max(round(stroke * 0.5), 1)
-    small_fraction = rng.uniform(0.55, 0.85) if rng.random() < 0.25 else 1
+    spacing, dot = (
+        round(rng.uniform(0.9, 2.4) * stroke + 1),
+        max(round(stroke * rng.uniform(0.3, 0.6)), 1),
+    )
+    small_fraction = rng.uniform(0.5, 0.85) if rng.random() < 0.33 else 1
     own_cell = rng.random() < 0.3  # for the point; usually it is squeezed between two digits
     cells = " " * rng.choice((0, 0, 1, 2)) + text
     lit, every = np.zeros((2, HEIGHT + 4, len(cells) * (width + 2 * spacing)), np.uint8)
@@ -147,6 +150,9 @@ def _lit_up(rng: Random, fonts: FontLibrary, lit: Array, every: Array, text: str
     if has_unit:
         y = top + rng.randint(-4, max(height - 10, 0))
         box = end + 1, y, end + rng.randint(14, 26), y + rng.randint(8, 14)
+        add_small_print(rng, fonts, picture, rng.choice(UNITS), box, colour)
+    for y in (top, top + height // 2) * (pad_x > 16 and rng.random() < 0.4):
+        box = BORDER + 2, y, BORDER + pad_x - 4, y + rng.randint(8, 14)
         add_small_print(rng, fonts, picture, rng.choice(UNITS), box, colour)
     for y in (top - 13, top + height + 3):
         if pad_y > 9 and rng.random() < 0.4:

@@ -23,6 +23,7 @@ MAX_TRIES = 60
 
 SUFFIXES = {".ttf", ".otf", ".woff"}
 NOT_LETTERS = re.compile(r"Weather|Symbol|D050000L|Math|7SEGGCHAN|keys", re.IGNORECASE)
+SMALL_CAPITALS = re.compile(r"^cinzel|-sc$|unicase")  # families that a test of shapes misses
 HAIRLINE = re.compile(r"Thin|ExtraLight|-[12]00-")
 # Faces like Helvetica, Arial, Times and DIN carry most of the world's signs.
 COMMON = {
@@ -72,11 +73,17 @@ class Font:
             return cv2.resize(self.glyph(character).ink, (12, 12)).astype(np.float32).ravel() / 255
 
         differences = [np.abs(shape(c) - shape(c.upper())).mean() for c in "adrgh"]
-        return bool(np.median(differences) < 0.16)
+        return bool(SMALL_CAPITALS.search(self.path.parent.name) or np.median(differences) < 0.16)
 
     @cached_property
     def fixed_pitch(self) -> bool:
         return self.glyph("i").advance == self.glyph("M").advance
+
+    @cached_property
+    def name(self) -> str:
+        """The full name, by which other programs find it."""
+        with TTFont(self.path, lazy=True) as font:
+            return str(font["name"].getDebugName(4))
 
     @cached_property
     def common(self) -> bool:

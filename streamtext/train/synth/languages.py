@@ -78,6 +78,22 @@ def accented_word(rng: Random, language: str) -> str:
     return rng.choice(_words_with(source, base)).replace(base, letter, 1)
 
 
+@cache
+def _variants(base: str) -> list[str]:
+    letters = sorted(set("".join(LETTERS.values())))
+    return [c for c in letters if LOOK_ALIKES.get(c, unaccented(c)) == base]
+
+
+def overaccented_word(rng: Random) -> str:
+    """A word of no language, with accents on many letters. It shows rare letters often."""
+    word = rng.choice(vocabulary(rng.choice(list(LANGUAGES))))
+    # A letter with many forms, such as u, takes one more often than a letter with few.
+    return "".join(
+        rng.choice(forms) if rng.random() < 0.2 * len(forms := _variants(c)) ** 0.5 else c
+        for c in word
+    )
+
+
 def upper(text: str, language: str) -> str:
     return (text.replace("i", "İ") if language in {"tr", "az"} else text).upper()
 

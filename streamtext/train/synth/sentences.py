@@ -11,6 +11,7 @@ from streamtext.train.synth.languages import (
     common_word,
     upper,
 )
+from streamtext.train.synth.typography import SEPARATORS
 
 ENGLISH_SHARE = 0.5
 # In sans-serif faces I and l look alike, so only the word tells them apart.
@@ -22,7 +23,6 @@ WITH_SMALL_L = ("ill", "all", "will", "still", "we'll", "he'll", "it'll", "lie",
 LONE_SIGNS = (*"&&&&----+=/|*:>#@~<%",)
 STOPS = (*".....,,??!!", "...", "...", "?!", ":", ";", "--")
 BRACKETS = ("()", "()", "[]", '""', '""', "''", "«»", "**")
-SEPARATORS = "••·■◆●▪★►"  # of bullets and tickers: drawn but not labelled
 NOTES = "♪♪♪♫"
 
 

@@ -10,6 +10,8 @@ OPENING_SHARE = 0.04  # of the lines; four times that in speech
 AFTER = (*"&&&&----??!!::;+=/|»",)
 AFTER_NUMBERS = (*"%%€€$-+=/",)
 OPENING = (*"------«",)
+SEPARATORS = "••·■◆●▪★►"  # of bullets and tickers: drawn but not labelled
+LONE_SEPARATOR = re.compile(rf"(?<!\S)[{SEPARATORS}](?!\S)")
 TYPED = str.maketrans(
     {"\u2019": "'", "\u2018": "'", "“": '"', "”": '"', "„": '"', "\u2013": "-", "—": "-"}
     | {"…": "...", "♫": "♪"}
@@ -48,3 +50,8 @@ def curled(rng: Random, line: str) -> str:
 def typed(text: str) -> str:
     """As the reader is to give it."""
     return text.translate(TYPED)
+
+
+def label_of(line: str) -> str:
+    """A line as the reader is to give it: typed, with single spaces and without separators."""
+    return typed(" ".join(LONE_SEPARATOR.sub("", line).split()))
