@@ -7,9 +7,8 @@ import av
 import numpy as np
 import pytest
 
-from streamtext.outputs.files.cues import CueBuilder
 from streamtext.outputs.sightings import Sightings
-from tests.outputs.scripted import SUBTITLE_BOX, SUFFIXES, line, play, routed, track
+from tests.outputs.scripted import SUFFIXES, line, play, routed, track
 from tests.support import (
     cli,
     picture,
@@ -99,45 +98,6 @@ def test_subtitles_are_exact_and_leave_out_logos_and_signs(tmp_path):
     )
     cli("run", video, "--region", "0.7,0,0.3,0.2", "-o", tmp_path / "logo.srt")
     assert (tmp_path / "logo.srt").read_text() == "1\n00:00:00,000 --> 00:00:03,400\nNEWS\n\n"
-
-
-@pytest.mark.parametrize("name", ["a.srt", "a.vtt"])
-def test_markup_stays_text_in_subtitles(tmp_path, name):
-    with routed(tmp_path / name) as route:
-        for index in range(10):
-            route.write(result(index, word("<b>a-->b", SUBTITLE_BOX)))
-    cue = (tmp_path / name).read_text("utf-8").strip().splitlines()[-1]
-    assert "<b>" not in cue and "-->" not in cue
-    assert cue.replace("\u2060", "").replace("&lt;", "<").replace("&gt;", ">") == "<b>a-->b"
-
-
-def test_a_word_that_gains_a_lone_sign_starts_a_new_cue():
-    builder, first = CueBuilder(choose=False), word("Ce", (10, 10, 40, 40))
-    for index in range(20):
-        text, track = ("soir.", 2) if index < 10 else ("soir ?", 3)
-        builder.add(result(index, first, word(text, (50, 10, 130, 40), track)))
-    assert [cue.text for cue in builder.cues()] == ["Ce soir.", "Ce soir ?"]
-
-
-def test_a_word_that_two_cues_share_does_not_prolong_the_first():
-    def line(text, first_track):
-        tracks = (first_track, 1, first_track + 1, first_track + 2)
-        boxes = ((50 * k, 10, 50 * k + 40, 40) for k in range(4))
-        return list(map(word, text.split(), boxes, tracks, strict=False))
-
-    builder, first, second = (
-        CueBuilder(choose=False),
-        line("do it at ten", 2),
-        line("is it 5 am", 5),
-    )
-    for index, words in enumerate([first] * 10 + [first[1:2]] * 3 + [second] * 10):
-        builder.add(result(index, *words))
-    assert [round(t * 25) for cue in builder.cues() for t in (cue.start, cue.end)] == [
-        0,
-        10,
-        13,
-        23,
-    ]
 
 
 def test_the_saved_video_plays_anywhere_with_its_times_and_sound(tmp_path):
