@@ -1,4 +1,4 @@
-"""Draws each word's quad and reading on a picture."""
+"""Draws each line's outline and reading on a picture."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,7 +8,7 @@ import numpy as np
 
 from streamtext.geometry import Array
 from streamtext.overlay.lettering import label_mask
-from streamtext.overlay.placement import Label, Placer, font_size
+from streamtext.overlay.placement import Placer, font_size
 from streamtext.records import Word
 from streamtext.sources.pictures import Picture, load_picture
 
@@ -18,10 +18,9 @@ SHIFT = 4  # bits of sub-pixel precision, so that slow movement is smooth
 
 @lru_cache(maxsize=1024)
 def tag(text: str, size: int, colour: tuple[int, int, int]) -> Array:
-    """Dark text on a BGR colour, in a dark frame: legible on any background."""
+    """Text in a BGR colour on a dark ground: legible on any picture."""
     alpha = label_mask(text, size)[..., None] / 255
-    pixels = (alpha * INK + (1 - alpha) * colour).astype(np.uint8)
-    return cv2.rectangle(pixels, (0, 0), (pixels.shape[1] - 1, len(pixels) - 1), INK)
+    return (alpha * colour + (1 - alpha) * INK).astype(np.uint8)
 
 
 def paste(canvas: Array, pixels: Array, left: int, top: int) -> None:
@@ -29,20 +28,11 @@ def paste(canvas: Array, pixels: Array, left: int, top: int) -> None:
     window[:] = pixels[: len(window), : window.shape[1]]
 
 
-def leader(label: Label) -> Array:
-    """The line (2, 2) from the nearest edge of a word to its label."""
-    assert label.box
-    left, top, width, height = label.box
-    quad = label.outline
-    middles = (quad + np.roll(quad, 1, axis=0)) / 2
-    start = middles[np.hypot(*(middles - (left + width / 2, top + height / 2)).T).argmin()]
-    return np.array([start, start.clip((left, top), (left + width, top + height))])
-
-
-def _stroke(canvas: Array, points: Array, colour: tuple[int, int, int], thickness: int) -> None:
-    fixed = [((points - 0.5) * 2**SHIFT).round().astype(np.int32)]
-    cv2.polylines(canvas, fixed, len(points) > 2, INK, thickness + 2, cv2.LINE_AA, SHIFT)
-    cv2.polylines(canvas, fixed, len(points) > 2, colour, thickness, cv2.LINE_AA, SHIFT)
+def stroke(canvas: Array, quad: Array, colour: tuple[int, int, int], thickness: int) -> None:
+    """An outline with a shadow, which shows on a light picture too."""
+    for offset, shade in ((1, INK), (0, colour)):
+        fixed = [((quad + offset - 0.5) * 2**SHIFT).round().astype(np.int32)]
+        cv2.polylines(canvas, fixed, True, shade, thickness, cv2.LINE_AA, SHIFT)
 
 
 class Overlay:
@@ -55,13 +45,11 @@ class Overlay:
         """An annotated copy of a picture, in BGR."""
         canvas = load_picture(image)
         height, width = canvas.shape[:2]
-        thickness = max(round(font_size(width, height) / 12), 1)
-        labels = self._placer.place(words, width, height)
+        thickness = max(font_size(width, height) // 13, 1)
+        labels = self._placer.place(canvas, words)
         for label in labels:
-            if label.far:
-                _stroke(canvas, leader(label), label.colour[::-1], max(thickness // 2, 1))
-            _stroke(canvas, label.outline, label.colour[::-1], thickness)
+            stroke(canvas, label.outline, label.colour[::-1], thickness)
         for label in labels:
-            if label.box:
-                paste(canvas, tag(label.word.text, label.size, label.colour[::-1]), *label.box[:2])
+            if label.spot and label.box:
+                paste(canvas, tag(label.text, label.spot.size, label.colour[::-1]), *label.box[:2])
         return canvas

@@ -62,7 +62,7 @@ def label_mask(text: str, size: int) -> Array:
     """The text's coverage, with a margin around it. `size` is the font's, in pixels."""
     others = (name for name in map(font_for, text.replace(" ", "")) if name != BUNDLED)
     face = _face(next(others, BUNDLED), size)
-    margin, height = round(0.3 * size), round(1.3 * size)
+    margin, height = round(0.3 * size), round(1.2 * size)
     canvas = Image.new("L", (round(face.getlength(text)) + 2 * margin, height))
-    ImageDraw.Draw(canvas).text((margin, round(1.02 * size)), text, 255, face, anchor="ls")
+    ImageDraw.Draw(canvas).text((margin, round(0.96 * size)), text, 255, face, anchor="ls")
     return np.asarray(canvas)

@@ -1,106 +1,199 @@
-"""Finds each label a spot that covers no word and no other label."""
+"""Gives each line an outline, a colour, and a label beside it that covers no text."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from streamtext import geometry
+from streamtext.engines.grouping import line_quad
 from streamtext.geometry import Array
 from streamtext.overlay.lettering import label_mask
 from streamtext.records import Word
 
-CELL = 2  # pixels a side, in the map of what is taken, at 720p
-RINGS = 7  # of ever further spots
-SMALLER = 0.72  # of the font size, tried before a label moves away from its word
-# Light, distinct colours on which dark text is legible. RGB.
-PALETTE = (
-    *((255, 214, 10), (48, 224, 160), (100, 210, 255), (255, 138, 176), (255, 159, 64)),
-    *((190, 242, 80), (196, 168, 255), (255, 122, 107), (94, 234, 228), (240, 171, 252)),
-)
+MIN_FONT_SIZE = 10
+SMALLER = 0.75  # of the font size: for small text, and where the full size has no room
+SIDES = ("above", "below", "right", "left")
+CLEARANCE = 0.2  # font sizes of extra room that a label needs to take a spot, but not to keep it
+RETRY_FRAMES = 12  # that a line with no room waits, or its label would blink
+MAX_DETAIL = 0.5  # of that in a line, for the ground beside it to count as plain
+MIN_COVER = 0.5  # of the smaller outline, for a line to count as another's successor
+# Light colours, legible on a dark label and on most pictures. RGB.
+PALETTE = ((255, 214, 10), (64, 230, 170), (110, 205, 255), (255, 150, 190), (200, 175, 255))
+
+type Rectangle = tuple[int, int, int, int]  # left, top, width, height
+
+
+class Spot(NamedTuple):
+    size: int  # of the font
+    side: str
+    flush_right: bool  # above or below: in line with the text's end, not its start
 
 
 @dataclass(frozen=True)
 class Label:
-    word: Word
-    outline: Array  # its quad, moved out so that the stroke does not cover the letters
-    colour: tuple[int, int, int]
-    box: tuple[int, int, int, int] | None  # left, top, width, height; None if there is no room
-    size: int = 0  # of the font
-    far: bool = False  # it needs a line to its word
+    text: str
+    line_id: int | None
+    outline: Array  # the line's quad, moved out so that the stroke does not cover the letters
+    colour: tuple[int, int, int] = PALETTE[0]
+    spot: Spot | None = None  # None where there is no room: the line has its outline alone
+    box: Rectangle | None = None
+    wait: int = 0  # frames until it looks for room again
 
 
 def font_size(width: int, height: int) -> int:
-    return max(round(math.sqrt(width * height) / 46), 12)
+    return max(round(math.sqrt(width * height) / 52), 12)
 
 
-def _outlines(quads: Array, gap: float) -> Array:
-    along = geometry.along(quads) / np.maximum(geometry.widths(quads), 1)[:, None]
-    down = geometry.down(quads) / np.maximum(geometry.heights(quads), 1)[:, None]
-    corners = geometry.box(-0.5 * gap, -gap, 0.5 * gap, gap)
-    return quads + corners @ np.stack([along, down], axis=1)
+def _lines(words: Sequence[Word], margin: float) -> list[Label]:
+    lines: dict[int, list[Word]] = {}
+    for word in words:
+        lines.setdefault(word.line, []).append(word)
+    labels = []
+    for line in lines.values():
+        quad = line_quad(geometry.as_quads([word.quad for word in line]))
+        share = min(margin / max(float(geometry.heights(quad)), 1), 0.15)
+        text = " ".join(word.text for word in line)
+        labels.append(Label(text, line[0].line_id, geometry.grow(quad, share, share)))
+    return labels
 
 
-def _spots(quad: Array, size: int, text: str) -> Iterator[tuple[int, float, float, bool]]:
-    """Font size, left, top and whether it is far, the best first."""
-    left, top, right, bottom = geometry.bounds(quad).tolist()
-    small = max(round(size * SMALLER), 10)
-    for ring, font in ((0, size), (0, small), *((ring, small) for ring in range(1, RINGS))):
-        height, width = label_mask(text, font).shape
-        gap = 0.16 * size + ring * (height + 3)
-        middle = (top + bottom - height) / 2
-        for x in (left, right - width):
-            yield font, x, top - gap - height, ring > 0
-            yield font, x, bottom + gap, ring > 0
-        yield font, right + gap + ring * height, middle, ring > 0
-        yield font, left - gap - ring * height - width, middle, ring > 0
+class _Room:
+    """What of a picture is still free of outlines and labels."""
+
+    def __init__(self, outlines: Array, width: int, height: int, size: int) -> None:
+        self._width, self._height = width, height
+        self._gap, self._cell = max(size // 8, 2), max(size // 16, 1)
+        self._taken = np.zeros((height // self._cell + 1, width // self._cell + 1), np.uint8)
+        for outline in outlines:
+            cv2.fillConvexPoly(self._taken, (outline // self._cell).astype(np.int32), (1,))
+
+    def _cells(self, left: int, top: int, right: int, bottom: int) -> Array:
+        left, top, right, bottom = (max(v, 0) // self._cell for v in (left, top, right, bottom))
+        return self._taken[top : bottom + 1, left : right + 1]
+
+    def fit(self, label: Label, spot: Spot, clearance: int = 0) -> Label | None:
+        """The label on that spot, or None if it is not free."""
+        height, width = label_mask(label.text, spot.size).shape
+        left, top = self._corner(label.outline, spot, width, height)
+        right, bottom = left + width, top + height
+        if min(left, top) < 0 or right > self._width or bottom > self._height:
+            return None
+        extra = {side: clearance * (side == spot.side) for side in SIDES}
+        needed = self._cells(
+            left - extra["left"],
+            top - extra["above"],
+            right + extra["right"],
+            bottom + extra["below"],
+        )
+        if cv2.hasNonZero(needed):
+            return None
+        return replace(label, spot=spot, box=(left, top, width, height))
+
+    def take(self, label: Label) -> Label:
+        if label.box:
+            left, top, width, height = label.box
+            self._cells(left, top, left + width - 1, top + height - 1)[:] = 1
+        return label
+
+    def _corner(self, outline: Array, spot: Spot, width: int, height: int) -> tuple[int, int]:
+        """The top left of a label that almost touches the outline, however that is tilted."""
+        left, _, right, _ = geometry.bounds(outline).tolist()
+        if spot.side in ("left", "right"):
+            ends = outline[outline[:, 0].argsort()]
+            y = float(ends[:2, 1].mean() if spot.side == "left" else ends[2:, 1].mean())
+            x = left - self._gap - width if spot.side == "left" else right + self._gap
+            return round(x), round(y - height / 2)
+        x = max(min(right - width if spot.flush_right else left, self._width - width), 0)
+        column = geometry.box(x, -self._height, x + width, 2 * self._height)
+        _, beside = cv2.intersectConvexConvex(outline, column)
+        rows = (outline if beside is None else beside)[..., 1].ravel().tolist()
+        y = min(rows) - self._gap - height if spot.side == "above" else max(rows) + self._gap
+        return round(x), round(y)
+
+
+def _spots(label: Label, size: int, min_size: int) -> list[Spot]:
+    """The best first. A label is not much larger than its text, unless it would be illegible."""
+    height = float(geometry.heights(label.outline))
+    small, slim = (max(int(s), min_size) for s in (SMALLER * size, height / 1.5))
+    sizes = (size, small) if height >= size else (small,)
+    # At a line's end it is no taller than the line, so that each row of a list can have one.
+    return [
+        *(Spot(*spot) for spot in product(sizes, SIDES[:2], (False, True))),
+        *(Spot(min(slim, size), side, False) for side in SIDES[2:]),
+    ]
+
+
+def _detail(image: Array, box: Sequence[float]) -> float:
+    """The mean difference between neighbours in a row, which is high in text."""
+    left, top, width, height = (max(round(value), 0) for value in box)
+    pixels = image[top : top + height, left : left + width]
+    return cv2.norm(pixels[:, 1:], pixels[:, :-1], cv2.NORM_L1) / max(pixels.size, 1)
+
+
+def _plainest(options: Sequence[Label], image: Array) -> Label:
+    """The first that lies on plain ground, since the picture may hold text that was not read."""
+    left, top, right, bottom = geometry.bounds(options[0].outline).tolist()
+    plain = MAX_DETAIL * _detail(image, (left, top, right - left, bottom - top))
+    return min(options, key=lambda label: max(_detail(image, label.box or ()), plain))
 
 
 class Placer:
-    """Remembers each track's spot, so that labels do not hop about."""
+    """Remembers the last frame's labels, so that colours stay and labels do not hop about."""
 
     def __init__(self) -> None:
-        self._chosen: dict[int | None, int] = {}
+        self._previous: list[Label] = []
 
-    def place(self, words: Sequence[Word], width: int, height: int) -> list[Label]:
-        size = font_size(width, height)
-        cell = max(round(CELL * size / font_size(1280, 720)), 1)
-        taken = np.zeros((height // cell + 1, width // cell + 1), np.uint8)
-        quads = _outlines(geometry.as_quads([word.quad for word in words]), 0.13 * size)
-        for quad in quads:
-            cv2.fillConvexPoly(taken, (quad // cell).astype(np.int32), (1,))
+    def place(self, image: Array, words: Sequence[Word], min_size: int = MIN_FONT_SIZE) -> list[Label]:
+        """A label for each line, in the words' order. `min_size` is the font's, in pixels."""
+        height, width = image.shape[:2]
+        size = max(font_size(width, height), min_size)
+        labels = _lines(words, size / 8)
+        outlines = geometry.as_quads([label.outline for label in labels])
+        earlier = self._predecessors(labels, outlines)
+        room = _Room(outlines, width, height, size)
+        colours = _colours(outlines, {i: old.colour for i, old in earlier.items()})
+        labels = [replace(label, colour=colours[i]) for i, label in enumerate(labels)]
+        for i, old in earlier.items():
+            if old.spot and old.spot.size in range(min_size, size + 1):
+                labels[i] = room.take(room.fit(labels[i], old.spot) or labels[i])
+            elif old.wait and old.line_id and old.line_id == labels[i].line_id:
+                labels[i] = replace(labels[i], wait=old.wait - 1)
+        for i, label in enumerate(labels):
+            if not (label.spot or label.wait):
+                spots = _spots(label, size, min_size)
+                tries = (room.fit(label, spot, round(CLEARANCE * size)) for spot in spots)
+                options = [option for option in tries if option]
+                waiting = replace(label, wait=RETRY_FRAMES)
+                labels[i] = room.take(_plainest(options, image)) if options else waiting
+        self._previous = labels
+        return labels
 
-        def claim(text: str, font: int, x: float, y: float) -> tuple[int, int, int, int] | None:
-            rows, columns = label_mask(text, font).shape
-            left, top = max(min(round(x), width - columns), 0), round(y)
-            if top < 0 or top + rows > height or columns > width:
-                return None
-            window = taken[
-                top // cell : (top + rows) // cell + 1, left // cell : (left + columns) // cell + 1
-            ]
-            if cv2.hasNonZero(window):
-                return None
-            window[:] = 1
-            return left, top, columns, rows
+    def _predecessors(self, labels: Sequence[Label], outlines: Array) -> dict[int, Label]:
+        """The same line on the last frame or else the one in its place, as when a clock ticks."""
+        by_id = {old.line_id: old for old in self._previous if old.line_id}
+        covers = geometry.covers(outlines, geometry.as_quads([p.outline for p in self._previous]))
+        found = {}
+        for i, label in enumerate(labels):
+            if label.line_id in by_id:
+                found[i] = by_id[label.line_id]
+            elif covers[i].max(initial=0) > MIN_COVER:
+                found[i] = self._previous[covers[i].argmax()]
+        return found
 
-        before, self._chosen = self._chosen, {}
-        labels = {}
-        # Older tracks choose first, so a newcomer does not push their labels away.
-        for i in sorted(range(len(words)), key=lambda i: words[i].track or 0):
-            word = words[i]
-            colour = PALETTE[(word.track or i + 1) % len(PALETTE)]
-            labels[i] = Label(word, quads[i], colour, None)
-            spots = list(enumerate(_spots(quads[i], size, word.text)))
-            if word.track and (last := before.get(word.track)) is not None:
-                was_far = spots[last][1][3]
-                spots.sort(key=lambda spot: (was_far and spot[1][3], spot[0] != last))
-            for number, (font, x, y, far) in spots:
-                if box := claim(word.text, font, x, y):
-                    labels[i], self._chosen[word.track] = (
-                        Label(word, quads[i], colour, box, font, far),
-                        number,
-                    )
-                    break
-        return [labels[i] for i in range(len(words))]
+
+def _colours(
+    outlines: Array, kept: dict[int, tuple[int, int, int]]
+) -> dict[int, tuple[int, int, int]]:
+    """A new line gets the colour whose nearest use is furthest away."""
+    colours, centres = dict(kept), outlines.mean(axis=1).tolist()
+    for i in (i for i in range(len(outlines)) if i not in kept):
+        nearest = dict.fromkeys(PALETTE, math.inf)
+        for other, colour in colours.items():
+            nearest[colour] = min(nearest[colour], math.dist(centres[i], centres[other]))
+        colours[i] = max(PALETTE, key=nearest.__getitem__)
+    return colours

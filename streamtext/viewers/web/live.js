@@ -25,14 +25,13 @@ function stroked(tag, points, colour, width) {
 function drawOverlay(svg, frame) {
   const lines = [];
   const tags = [];
-  for (const { text, quad, colour, box, size, leader } of view === "words" || bare ? frame.labels : []) {
+  for (const { text, quad, colour, box, size } of view === "words" || bare ? frame.labels : []) {
     lines.push(...stroked("polygon", quad, colour, frame.stroke));
-    if (leader) lines.push(...stroked("polyline", leader, colour, frame.stroke / 2));
     if (!box) continue;
     const [x, y, width, height] = box;
     tags.push(
-      shape("rect", { x, y, width, height, rx: size / 6, fill: colour, stroke: INK }),
-      shape("text", { x: x + width / 2, y: y + size, fill: INK, "font-size": size, "font-family": "Label", "text-anchor": "middle" }, text),
+      shape("rect", { x, y, width, height, rx: size / 6, fill: INK }),
+      shape("text", { x: x + width / 2, y: y + 0.96 * size, fill: colour, "font-size": size, "font-family": "Label", "text-anchor": "middle" }, text),
     );
   }
   svg.setAttribute("viewBox", `0 0 ${frame.size.join(" ")}`);

@@ -16,7 +16,6 @@ from streamtext.errors import OutputError
 from streamtext.geometry import Array
 from streamtext.outputs.files.report import PAGES
 from streamtext.outputs.pictures import encode
-from streamtext.overlay.draw import leader
 from streamtext.overlay.lettering import BUNDLED
 from streamtext.overlay.placement import Placer, font_size
 from streamtext.overlay.views import VIEWS
@@ -35,14 +34,13 @@ def _shapes(result: FrameResult, placer: Placer) -> dict[str, Any]:
     """The overlay, laid out here and drawn by the browser."""
     labels = [
         {
-            "text": label.word.text,
+            "text": label.text,
             "quad": label.outline.tolist(),
             "colour": "#{:02x}{:02x}{:02x}".format(*label.colour),
             "box": label.box,
-            "size": label.size,
-            "leader": leader(label).tolist() if label.far else None,
+            "size": label.spot and label.spot.size,
         }
-        for label in placer.place(result.words, result.width, result.height)
+        for label in placer.place(result.image, result.words)
     ]
     size = result.width, result.height
     return {"size": size, "stroke": font_size(*size) / 10, "labels": labels}
