@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import safetensors.numpy
-from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from streamtext import api, geometry
@@ -16,18 +15,28 @@ from streamtext.geometry import Array
 from streamtext.inspection.figures import (
     BAD,
     GOOD,
+    SCALE,
+    SCALE_KEY,
     Plate,
+    lines_plate,
     outline,
     panels,
     png,
     show,
-    words_png,
 )
 from streamtext.settings import Settings
 
 LAYERS_ACROSS = 5
-MOST_SMALL_LAYERS = 7  # shown for each channel, the tallest first
-MOST_LABELS = 60
+MAX_SMALL_LAYERS = 7  # shown for each channel, the tallest first
+MAX_LABELS = 60
+FROM_CLUSTER, FROM_K_MEANS = "#40a9ff", "#ffa940"
+CHANNEL_NAMES = {
+    "Y": "Y (brightness)",
+    "Cr": "Cr (redness)",
+    "Cb": "Cb (blueness)",
+    "a": "a (green to red)",
+    "b": "b (blue to yellow)",
+}
 
 
 def plates(image: Array, settings: Settings) -> Iterator[Plate]:
@@ -40,54 +49,63 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
     for index, name in enumerate(components.names):
         yield Plate(
             f"points-{name}",
-            f"Conditional clustering of {name}",
-            "Fig. 1. Representative points lie midway between upright edges. By row and level, "
-            "those of a line of text form a cluster.",
+            f"Clusters in {CHANNEL_NAMES[name]}",
+            "A point midway between two upright edges may lie in a stroke. The strokes of a line "
+            "of text share their rows and their level, so their points form a cluster (Fig. 1).",
             png(_points(components.channels[index], detector.method.partitioning.least_cluster)),
+            {"Point between two edges": [GOOD], "Cluster": [BAD]},
         )
         yield Plate(
             f"layers-{name}",
-            f"Layers of {name}",
-            "Fig. 2. The small subregions of the tallest clusters, then the k-means layers.",
+            f"Layers of {CHANNEL_NAMES[name]}",
+            "A layer holds the pixels in one range of levels. Each cluster gives one for its own "
+            "rows, and k-means cuts the whole channel into further ones (Fig. 2).",
             png(_layers(components, index)),
+            {"In the range": ["white"], "Outside it": ["black"], "Other rows": ["#6e6e6e"]},
         )
     yield Plate(
         "filters",
         "Filter bank",
-        "Fig. 4. The CNN's first layer: k-means centres of whitened patches, then frozen.",
+        "The patterns that the letter classifier looks for first. They were learned by k-means "
+        "from small patches of letters (Fig. 4).",
         png(_filters(settings)),
+        {"Negative to positive weight": ["black", "grey", "white"]},
     )
     yield Plate(
         "components",
         "Components",
-        "Fig. 6. Those that score below T are grey. The others have their probability by Eq. 2.",
+        "Every connected shape of every layer is scored on how much it looks like a letter. The "
+        "lowest are dropped, and the rest are rated from 0 to 1 (Fig. 6).",
         png(_letters(small, stages, detector.method)),
+        {"Dropped": ["grey"], "Unlikely to likely": SCALE_KEY},
     )
     yield Plate(
         "groups",
         "Groups",
-        "Section 2.3. Blue ones come from small subregions, and orange ones from k-means layers.",
+        "Letters of one layer that are alike and side by side are joined (section 2.3).",
         png(_groups(small, stages)),
+        {"From a cluster's layer": [FROM_CLUSTER], "From a k-means layer": [FROM_K_MEANS]},
     )
     yield Plate(
         "verification",
         "Verification and merging",
-        "Section 2.4. The SVM scores of the k-means layers' groups; red ones are dropped.",
+        "A second classifier scores each group from a k-means layer by its gradients: the higher, "
+        "the more like text. Overlapping groups that pass become one box (section 2.4).",
         png(_verification(small, stages)),
+        {"Kept": [GOOD], "Dropped": [BAD]},
     )
-    words = words_png(image, settings)
-    yield Plate("clustering", "Words", "The boxes, read.", words)
+    yield lines_plate("clustering", "The boxes are joined into lines, and read.", image, settings)
 
 
 def _points(channel: Array, least_height: int) -> Figure:
     _, points = partition.point_maps(channel)
     rows, levels = np.nonzero(points)
     figure, ((picture, spread, clusters),) = panels(channel.shape, 1, 3)
-    show(picture, channel, "Representative points")
+    show(picture, channel, "Points")
     picture.scatter(points[rows, levels], rows, 1, GOOD, linewidths=0)
-    for axes, title in ((spread, "Level by row"), (clusters, "Clusters")):
-        axes.scatter(levels, rows, 1, "black" if axes is spread else "grey", linewidths=0)
-        axes.set(xlim=(0, 255), ylim=(len(channel), 0), title=title)
+    for axes, title in ((spread, "The same points by level"), (clusters, "Clusters")):
+        axes.scatter(levels, rows, 1, GOOD, linewidths=0)
+        axes.set(xlim=(0, 255), ylim=(len(channel), 0), title=title, xlabel="Level", ylabel="Row")
     found = partition.conditional_clusters(channel, least_height)
     outline(clusters, geometry.corners(found[:, [LOW, TOP, HIGH, BOTTOM]]), BAD)
     return figure
@@ -97,7 +115,7 @@ def _layers(components: Components, index: int) -> Figure:
     channel = components.channels[index]
     own = components.layers[components.layer_channel == index]
     small, full = own[own[:, SMALL] > 0], own[own[:, SMALL] == 0]
-    layers = [*small[np.argsort(small[:, TOP] - small[:, BOTTOM])[:MOST_SMALL_LAYERS]], *full]
+    layers = [*small[np.argsort(small[:, TOP] - small[:, BOTTOM])[:MAX_SMALL_LAYERS]], *full]
     figure, grid = panels(channel.shape, -(-len(layers) // LAYERS_ACROSS), LAYERS_ACROSS)
     for axes, (top, bottom, low, high, is_small) in zip(grid.flat, layers, strict=False):
         pixels = np.full_like(channel, 110)
@@ -129,10 +147,10 @@ def _letters(image: Array, stages: Stages, method: Method) -> Figure:
     show(axes, image, dim=True)
     outline(axes, quads[probabilities < 0], "#ffffff30")
     kept = probabilities >= 0
-    outline(axes, quads[kept], colormaps["RdYlGn"](probabilities[kept]))
-    best = np.flatnonzero(kept)[-10 * MOST_LABELS :]
+    outline(axes, quads[kept], SCALE(probabilities[kept]))
+    best = np.flatnonzero(kept)[-10 * MAX_LABELS :]
     best = best[geometry.suppress(geometry.covers(quads[best], quads[best]) > 0.3, best)]
-    outline(axes, quads[best], "none", [f"{p:.2f}" for p in probabilities[best[:MOST_LABELS]]])
+    outline(axes, quads[best], "none", [f"{p:.2f}" for p in probabilities[best[:MAX_LABELS]]])
     return figure
 
 
@@ -140,7 +158,9 @@ def _groups(image: Array, stages: Stages) -> Figure:
     small = stages.components.layers[stages.groups.layer, SMALL] > 0
     figure, ((axes,),) = panels(image.shape)
     show(axes, image, dim=True)
-    outline(axes, geometry.corners(stages.groups.boxes), np.where(small, "#40a9ff", "#ffa940"))
+    outline(
+        axes, geometry.corners(stages.groups.boxes), np.where(small, FROM_CLUSTER, FROM_K_MEANS)
+    )
     return figure
 
 
@@ -150,7 +170,7 @@ def _verification(image: Array, stages: Stages) -> Figure:
     show(before, image, "Scores", dim=True)
     outline(before, quads, np.where(stages.verified, GOOD, BAD))
     quads, scores = quads[np.isfinite(scores)], scores[np.isfinite(scores)]
-    best = geometry.suppress(geometry.covers(quads, quads) > 0.3, scores)[:MOST_LABELS]
+    best = geometry.suppress(geometry.covers(quads, quads) > 0.3, scores)[:MAX_LABELS]
     outline(before, quads[best], "none", [f"{score:+.1f}" for score in scores[best]])
     show(after, image, "Merged")
     outline(after, geometry.corners(stages.boxes), GOOD)

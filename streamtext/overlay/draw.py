@@ -8,7 +8,7 @@ import numpy as np
 
 from streamtext.geometry import Array
 from streamtext.overlay.lettering import label_mask
-from streamtext.overlay.placement import Placer, font_size
+from streamtext.overlay.placement import Colour, Placer, font_size
 from streamtext.records import Word
 from streamtext.sources.pictures import Picture, load_picture
 
@@ -17,7 +17,7 @@ SHIFT = 4  # bits of sub-pixel precision, so that slow movement is smooth
 
 
 @lru_cache(maxsize=1024)
-def tag(text: str, size: int, colour: tuple[int, int, int]) -> Array:
+def tag(text: str, size: int, colour: Colour) -> Array:
     """Text in a BGR colour on a dark ground: legible on any picture."""
     alpha = label_mask(text, size)[..., None] / 255
     return (alpha * colour + (1 - alpha) * INK).astype(np.uint8)
@@ -28,7 +28,7 @@ def paste(canvas: Array, pixels: Array, left: int, top: int) -> None:
     window[:] = pixels[: len(window), : window.shape[1]]
 
 
-def stroke(canvas: Array, quad: Array, colour: tuple[int, int, int], thickness: int) -> None:
+def stroke(canvas: Array, quad: Array, colour: Colour, thickness: int) -> None:
     """An outline with a shadow, which shows on a light picture too."""
     for offset, shade in ((1, INK), (0, colour)):
         fixed = [((quad + offset - 0.5) * 2**SHIFT).round().astype(np.int32)]

@@ -25,6 +25,7 @@ MIN_COVER = 0.5  # of the smaller outline, for a line to count as another's succ
 # Light colours, legible on a dark label and on most pictures. RGB.
 PALETTE = ((255, 214, 10), (64, 230, 170), (110, 205, 255), (255, 150, 190), (200, 175, 255))
 
+type Colour = tuple[int, int, int]
 type Rectangle = tuple[int, int, int, int]  # left, top, width, height
 
 
@@ -39,10 +40,14 @@ class Label:
     text: str
     line_id: int | None
     outline: Array  # the line's quad, moved out so that the stroke does not cover the letters
-    colour: tuple[int, int, int] = PALETTE[0]
+    colour: Colour = PALETTE[0]
     spot: Spot | None = None  # None where there is no room: the line has its outline alone
     box: Rectangle | None = None
     wait: int = 0  # frames until it looks for room again
+
+
+def css(colour: Colour) -> str:
+    return f"#{bytes(colour).hex()}"
 
 
 def font_size(width: int, height: int) -> int:
@@ -148,7 +153,9 @@ class Placer:
     def __init__(self) -> None:
         self._previous: list[Label] = []
 
-    def place(self, image: Array, words: Sequence[Word], min_size: int = MIN_FONT_SIZE) -> list[Label]:
+    def place(
+        self, image: Array, words: Sequence[Word], min_size: int = MIN_FONT_SIZE
+    ) -> list[Label]:
         """A label for each line, in the words' order. `min_size` is the font's, in pixels."""
         height, width = image.shape[:2]
         size = max(font_size(width, height), min_size)
@@ -186,9 +193,7 @@ class Placer:
         return found
 
 
-def _colours(
-    outlines: Array, kept: dict[int, tuple[int, int, int]]
-) -> dict[int, tuple[int, int, int]]:
+def _colours(outlines: Array, kept: dict[int, Colour]) -> dict[int, Colour]:
     """A new line gets the colour whose nearest use is furthest away."""
     colours, centres = dict(kept), outlines.mean(axis=1).tolist()
     for i in (i for i in range(len(outlines)) if i not in kept):

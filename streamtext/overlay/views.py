@@ -1,5 +1,7 @@
 """Pictures of the detector's insides, for the window and the web page."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -9,14 +11,49 @@ from streamtext.engines.zhu import channels
 from streamtext.engines.zhu.classify import classify
 from streamtext.engines.zhu.partition import HIGH, LOW, channel_cuts
 from streamtext.geometry import Array, transform
+from streamtext.nets.layouts import Plane, sigmoid
 from streamtext.nets.runtime import Runtime
-from streamtext.overlay.draw import paste, tag
-from streamtext.overlay.placement import PALETTE, font_size
+from streamtext.overlay.draw import paste, stroke, tag
+from streamtext.overlay.placement import MIN_FONT_SIZE, PALETTE, Colour, font_size
 from streamtext.settings import CHANNELS
 
-VIEWS = ("words", "components", "channels")
-LETTER, OTHER = (160, 224, 48), (107, 122, 255)  # BGR
 CLUSTERS = 5
+# RGB, like the palette.
+LETTER, OTHER, CORE, WHITE = (48, 224, 160), (255, 122, 107), (255, 70, 200), (255, 255, 255)
+LAYERS = ((30, 24, 70), (64, 80, 160), (40, 160, 160), (140, 215, 90), (255, 235, 70))
+DIM = 0.45  # of the picture's brightness, under what is drawn on it
+
+
+class View(NamedTuple):
+    title: str
+    sentence: str
+    key: dict[str, tuple[Colour, ...]]  # what each colour, or range of colours, means
+
+
+VIEWS = {
+    "lines": View(
+        "Lines",
+        "Each line of text that is being followed, with what was read in it.",
+        {"A line and its label share a colour": PALETTE},
+    ),
+    "map": View(
+        "Text map",
+        "A small network marks the pixels that lie in the middle of a word, and boxes the words.",
+        {"Middle of a word": (CORE,), "Word found": (LETTER,)},
+    ),
+    "channels": View(
+        "Channels",
+        "Brightness (Y) and four colour channels are each cut into five layers, "
+        "in one of which a letter stands apart from its ground.",
+        {"Layers, from low values to high": LAYERS},
+    ),
+    "components": View(
+        "Components",
+        "Along each word, the layers' connected shapes are scored from 0 to 99 "
+        "on how much they look like a letter.",
+        {"A letter": (LETTER,), "Not a letter": (OTHER,)},
+    ),
+}
 
 
 def _outline(strip: Strip, index: int) -> list[Array]:
@@ -31,12 +68,27 @@ def _outline(strip: Strip, index: int) -> list[Array]:
     return [transform(points, strip.to_picture).astype(np.int32) for points in shifted]
 
 
-def components_view(image: Array, runtime: Runtime) -> Array:
-    """The likeliest component at each place: green for a letter, red for anything else."""
-    strips = cut_strips(image, text_map.find_words(runtime("map"), image)[0])
+def map_view(image: Array, runtime: Runtime, size: int) -> Array:
+    """The highest probability at any scale."""
+    core = np.zeros(image.shape[:2], np.float32)
+    for planes, _ in text_map.pyramid(runtime("map"), image):
+        core = np.maximum(core, cv2.resize(sigmoid(planes[Plane.SCORE]), image.shape[1::-1]))
+    core = 0.8 * core**2  # or the coarse scales' doubts would veil the picture
+    paint = np.full_like(image, CORE[::-1])
+    canvas = cv2.blendLinear(paint, cv2.convertScaleAbs(image, alpha=DIM), core, 1 - core)
+    for quad in text_map.find_words(runtime("map"), image)[0]:
+        stroke(canvas, quad, LETTER[::-1], max(size // 8, 1))
+    return canvas
+
+
+def components_view(image: Array, runtime: Runtime, size: int) -> Array:
+    """The likeliest component at each place, with its score where that covers nothing."""
+    words = text_map.find_words(runtime("map"), image)[0]
+    strips = cut_strips(image, words)
     scores = classify(runtime("components"), [strip.components for strip in strips])
-    canvas = cv2.convertScaleAbs(image, alpha=0.45)
-    size = max(font_size(*image.shape[1::-1]) // 2, 9)
+    canvas = cv2.convertScaleAbs(image, alpha=DIM)
+    taken = np.zeros(image.shape[:2], np.uint8)
+    tags = []
     for strip, probabilities in zip(strips, scores, strict=True):
         boxes = strip.components.boxes
         used = np.zeros(strip.components.channels.shape[2], bool)
@@ -44,32 +96,43 @@ def components_view(image: Array, runtime: Runtime) -> Array:
             left, _, right, _ = boxes[index]
             if used[left:right].mean() < 0.3:
                 used[left:right] = True
-                colour = LETTER if probabilities[index] > 0.5 else OTHER
-                cv2.polylines(canvas, _outline(strip, index), True, colour, 1, cv2.LINE_AA)
-                corner, end = strip.quads(boxes[index : index + 1])[0, :2]
+                colour = (LETTER if probabilities[index] > 0.5 else OTHER)[::-1]
+                contours = _outline(strip, index)
+                cv2.polylines(canvas, contours, True, colour, max(size // 12, 1), cv2.LINE_AA)
+                cv2.fillPoly(taken, contours, (1,))
                 score = tag(f"{min(probabilities[index], 0.99) * 100:.0f}", size, colour)
-                if end[0] - corner[0] > 0.7 * score.shape[1]:
-                    paste(canvas, score, int(corner[0]), int(corner[1]) - len(score))
+                x, y = np.concatenate(contours).min(axis=0).tolist()
+                tags.append((score, max(x, 0), y - len(score) - 2))
+    for score, left, top in tags:
+        window = taken[top : top + len(score), left : left + score.shape[1]]
+        if top >= 0 and window.shape == score.shape[:2] and not window.any():
+            window[:] = 1
+            paste(canvas, score, left, top)
     return canvas
 
 
-def channels_view(image: Array) -> Array:
+def channels_view(image: Array, size: int) -> Array:
     """The picture and its five channels, each coloured by its k-means layers."""
     height, width = image.shape[:2]
     tile = max(width // 3, 1), max(height // 3, 1)
     small = cv2.resize(image, tile, interpolation=cv2.INTER_AREA)
     varying = channels.split(small)
-    colours = np.array(PALETTE[:CLUSTERS])[:, ::-1] * np.linspace(0.2, 1, CLUSTERS)[:, None]
+    colours = np.array(LAYERS, np.uint8)[:, ::-1]
     canvas = np.zeros_like(image)
     for i, name in enumerate(("picture", *CHANNELS)):
         pixels = small.copy() if i == 0 else np.zeros_like(small)
         if name in varying:
             layers = np.searchsorted(channel_cuts(varying[name], CLUSTERS), np.arange(256)) - 1
-            pixels = colours.astype(np.uint8)[layers][varying[name]]
-        paste(pixels, tag(name, font_size(width, height), (255, 255, 255)), 4, 4)
+            pixels = colours[layers][varying[name]]
+        paste(pixels, tag(name, size, WHITE), 4, 4)
         paste(canvas, pixels, i % 3 * tile[0], height // 6 + i // 3 * tile[1])
     return canvas
 
 
-def inner_view(view: str, image: Array, runtime: Runtime) -> Array:
-    return components_view(image, runtime) if view == "components" else channels_view(image)
+def inner_view(view: str, image: Array, runtime: Runtime, min_size: int = MIN_FONT_SIZE) -> Array:
+    """Any view but the lines. `min_size` is the font's, in pixels."""
+    size = font_size(*image.shape[1::-1])
+    if view == "channels":
+        return channels_view(image, max(size, min_size))
+    draw = map_view if view == "map" else components_view
+    return draw(image, runtime, max(round(0.6 * size), min_size))

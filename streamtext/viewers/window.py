@@ -70,6 +70,8 @@ class Window:
             self._paused = not self._paused
         elif key in (pygame.K_v, pygame.K_TAB):
             self._view, self._painted = (self._view + 1) % len(VIEWS), {}
+            title = [*VIEWS.values()][self._view].title
+            pygame.display.set_caption(f"streamtext · {title}    {KEYS}")
         elif key == pygame.K_f:
             full = pygame.display.is_fullscreen()
             mode = (FIRST_SIZE, pygame.RESIZABLE) if full else ((0, 0), pygame.FULLSCREEN)
@@ -84,7 +86,7 @@ class Window:
         job, done = self._painted.get(result.source, (None, None))
         if job is None or job.done():
             done = job.result() if job else None
-            job = self._painter.submit(self._inner_view, VIEWS[self._view], result.image)
+            job = self._painter.submit(self._inner_view, [*VIEWS][self._view], result.image)
             self._painted[result.source] = job, done
         return result.image if done is None else done
 

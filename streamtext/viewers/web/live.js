@@ -7,7 +7,7 @@ const bare = location.pathname === "/overlay";
 const panels = new Map();
 const cards = new Map();
 const [feed, search, pause] = ["feed", "search", "pause"].map((id) => document.getElementById(id));
-let view = bare ? "overlay" : "words";
+let view = bare ? "overlay" : "lines";
 let paused = false;
 
 function shape(tag, attributes, ...children) {
@@ -25,7 +25,7 @@ function stroked(tag, points, colour, width) {
 function drawOverlay(svg, frame) {
   const lines = [];
   const tags = [];
-  for (const { text, quad, colour, box, size } of view === "words" || bare ? frame.labels : []) {
+  for (const { text, quad, colour, box, size } of view === "lines" || bare ? frame.labels : []) {
     lines.push(...stroked("polygon", quad, colour, frame.stroke));
     if (!box) continue;
     const [x, y, width, height] = box;

@@ -150,7 +150,7 @@ class WebServer:
                 {"name": result.source, **_shapes(result, placers.get(result.source, Placer()))}
             )
             if view in VIEWS:
-                picture = result.image if view == VIEWS[0] else self._inner_view(view, result.image)
+                picture = result.image if view == "lines" else self._inner_view(view, result.image)
                 if (scale := MAX_PICTURE_WIDTH / result.width) < 1:
                     picture = cv2.resize(
                         picture, (MAX_PICTURE_WIDTH, max(round(result.height * scale), 1))
