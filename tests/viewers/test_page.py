@@ -22,7 +22,7 @@ def test_the_live_page_shows_the_picture_the_overlay_and_the_feed(page, tmp_path
         try:
             url = re.search(r"http\S+", run.stderr.readline())[0]
             page.goto(url)
-            expect(page.locator("svg text")).to_have_text(["Fire", "exit"], timeout=30_000)
+            expect(page.locator("svg text")).to_have_text(["Fire exit"], timeout=30_000)
             expect(page.locator(".state")).to_have_text("live")
             assert (
                 page.locator("canvas").evaluate(
@@ -39,7 +39,7 @@ def test_the_live_page_shows_the_picture_the_overlay_and_the_feed(page, tmp_path
                     + ("150" if view == "Components" else "20")
                 )
             page.click("text=overlay only")
-            expect(page.locator("svg text")).to_have_count(2)
+            expect(page.locator("svg text")).to_have_count(1)
             shot = cv2.imdecode(
                 np.frombuffer(page.screenshot(omit_background=True), np.uint8), cv2.IMREAD_UNCHANGED
             )
