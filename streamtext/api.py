@@ -21,24 +21,31 @@ from streamtext.engines.grouping import line_quad
 from streamtext.engines.guided.detector import GuidedDetector
 from streamtext.engines.guided.reader import ctc_reader
 from streamtext.engines.guided.verifier import Verifier
+from streamtext.engines.lattice_reader import LatticeReader
 from streamtext.engines.line_reading import LineReader, by_scores
 from streamtext.engines.ppocr import model as ppocr
 from streamtext.engines.ppocr.detector import PpocrDetector
 from streamtext.engines.ppocr.reader import ppocr_reader
 from streamtext.engines.zhu.detector import ClusteringDetector, method_of
+from streamtext.errors import SettingsError
+from streamtext.fields.panel import Panel
+from streamtext.fields.reading import by_lattice, by_words
 from streamtext.geometry import Array
+from streamtext.nets.alphabet import alphabet_of
 from streamtext.nets.runtime import Runtime, open_runtime
 from streamtext.nets.store import BUNDLED, ModelStore
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.capture import Capture
 from streamtext.pipeline.key_frames import KeyFramePicker
 from streamtext.pipeline.layout import matches
+from streamtext.pipeline.pattern import with_form
 from streamtext.pipeline.stream import Stream
 from streamtext.protocols import Detection, LineDetector, WordReader, WordView
 from streamtext.records import Frame, Word, to_quad
 from streamtext.settings import Options, Settings
 from streamtext.sources.opening import SourceSpec, open_source
 from streamtext.sources.pictures import Picture, load_picture
+from streamtext.sources.turning import turned
 from streamtext.text.language import Language
 from streamtext.text.reading_order import reading_order
 from streamtext.timing import stage
@@ -117,9 +124,34 @@ def build_stages(settings: Settings) -> tuple[Callable[..., list[Detection]], Re
     jit.prepare()  # while the networks compile
 
     def read(image: Array, lines: Sequence[Detection]) -> list[list[WordView]]:
-        return reader(area.visible(image), lines)
+        found = reader(area.visible(image), lines)
+        if settings.pattern:
+            return [with_form(settings.pattern, words, settings.min_confidence) for words in found]
+        return found
 
     return partial(area.find_lines, detector), read
+
+
+def build_panel(settings: Settings) -> Panel:
+    """What reads the fields."""
+    texts = numbers = by_words(build_reader(settings))
+    reader = build_reader(replace(settings, chars=None))
+    if settings.reader == "ctc" and isinstance(reader, LatticeReader):
+        numbers = by_lattice(reader, alphabet_of(store_for(settings)))
+    jit.prepare()
+    return Panel(
+        settings.field,
+        lambda spec: texts if spec.kind == "text" else numbers,
+        settings.min_confidence,
+    )
+
+
+def prepare(settings: Settings) -> None:
+    """Loads the networks that a stream will need, and raises if one cannot be loaded."""
+    if settings.finds_lines:
+        build_stages(settings)
+    if settings.field:
+        build_panel(settings)
 
 
 def _give_way() -> None:
@@ -140,7 +172,12 @@ def start_stream(
     name: str | None = None,
 ) -> Stream:
     """Returns at once, with the source opening behind it. Streams may share a pool."""
-    find, read = build_stages(settings)
+    picker = tracker = None
+    if settings.finds_lines:
+        find, read = build_stages(settings)
+        picker = KeyFramePicker(Area(settings.region, settings.exclude))
+        tracker = Tracker(read, settings.min_confidence)
+    panel = build_panel(settings) if settings.field else None
     workers = pool or worker_pool(settings)
 
     def work(frame: Frame, wanted: Array) -> list[Detection]:
@@ -151,12 +188,10 @@ def start_stream(
     def submit(frame: Frame, wanted: Array) -> Future[list[Detection]]:
         return workers.submit(work, frame, wanted)
 
-    picker = KeyFramePicker(Area(settings.region, settings.exclude))
     opener = partial(open_source, source, settings, name=name)
     capture = Capture(opener, picker, submit, settings.worker_count)
-    tracker = Tracker(read, settings.min_confidence)
     return Stream(
-        capture, tracker, settings.match, (lambda: None) if pool else workers.shutdown, name
+        capture, tracker, panel, settings, (lambda: None) if pool else workers.shutdown, name
     )
 
 
@@ -172,7 +207,7 @@ def stream(source: SourceSpec, **settings: Unpack[Options]) -> Stream:
 
 def spot_with(picture: Picture, settings: Settings) -> list[Word]:
     find, read = build_stages(settings)
-    image = load_picture(picture)
+    image = turned(load_picture(picture), settings)
     lines = [
         sure
         for views in read(image, find(image))
@@ -190,6 +225,8 @@ def spot_with(picture: Picture, settings: Settings) -> list[Word]:
 def _alone(settings: Options) -> Settings:
     """One picture has no other workers to share the cores with."""
     chosen = Settings.of(**settings)
+    if chosen.field:
+        raise SettingsError("fields are read by stream(), which takes a picture too")
     return replace(chosen, workers=chosen.workers or 1)
 
 
@@ -199,7 +236,8 @@ def spot(picture: Picture, **settings: Unpack[Options]) -> list[Word]:
 
 
 def read_with(crop: Picture, settings: Settings) -> Text:
-    text, confidence = crops.read_crop(build_reader(settings), load_picture(crop))
+    image = turned(load_picture(crop), settings)
+    text, confidence = crops.read_crop(build_reader(settings), image)
     return Text(text, round(confidence, 3))
 
 

@@ -118,6 +118,7 @@ class Field:
     value: float | str | None  # a number, a time in seconds, or else the text
     confidence: float
     quad: Quad  # its box on the frame on which it changed
+    unit: str | None = None
 
 
 @dataclass(frozen=True)

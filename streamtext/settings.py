@@ -1,12 +1,13 @@
 """Everything that a user can choose, with its default."""
 
+import dataclasses
 import math
 import operator
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from numbers import Real
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any, TypedDict
 lazy import ssl
 
 from streamtext.errors import SettingsError
+from streamtext.field_spec import Box, FieldSpec, parse_fields
 lazy from streamtext.protocols import Detector, LineDetector, Reader, WordReader
 
 DETECTORS = ("guided", "clustering", "hog", "ppocr")
@@ -22,12 +24,11 @@ CHANNELS = ("Y", "Cr", "Cb", "a", "b")
 AS_PUBLISHED = "published"
 DEVICES = ("auto", "cpu", "cuda")
 UNITS = ("line", "word")
+ROTATIONS = (0, 90, 180, 270)
 MAX_DEFAULT_WORKERS = 4  # further cores speed up each worker's networks instead
 
 WEB_HOST = "127.0.0.1"
 WEB_PORT = 8420
-
-Box = tuple[float, float, float, float]  # x, y, width, height: fractions if none is above 1
 
 
 @cache
@@ -45,9 +46,9 @@ def _box(value: str | Sequence[float]) -> Box:
     try:
         x, y, width, height = map(float, value.split(",") if isinstance(value, str) else value)
     except TypeError, ValueError:
-        raise SettingsError(f"a region is four numbers, X,Y,W,H, not {value!r}") from None
+        raise SettingsError(f"a box is four numbers, X,Y,W,H, not {value!r}") from None
     if not (min(x, y) >= 0 and min(width, height) > 0 and math.isfinite(x + y + width + height)):
-        raise SettingsError(f"region {value!r} needs X and Y of 0 or more, and W and H above 0")
+        raise SettingsError(f"the box {value!r} needs X and Y of 0 or more, and W and H above 0")
     return x, y, width, height
 
 
@@ -121,6 +122,10 @@ class Options(TypedDict, total=False):
     chars: str | None
     words: PathLike | Iterable[str] | None
     match: str | None
+    pattern: str | None
+    field: str | Sequence[str] | Mapping[str, Any] | None
+    mirror: bool | None
+    rotate: int | None
     start: str | float | None
     end: str | float | None
     size: str | Sequence[int] | None
@@ -146,6 +151,11 @@ class Settings:
     chars: str | None = None
     words: tuple[str, ...] = ()
     match: str | None = None
+    pattern: str | None = None
+    field: tuple[FieldSpec, ...] = ()
+    run_fields: tuple[str, ...] = ()  # the names of every source's, for a table that they share
+    mirror: bool = False
+    rotate: int = 0  # degrees clockwise
     by: str = UNITS[0]  # what the outputs list
     start: float = 0.0
     end: float | None = None
@@ -157,8 +167,8 @@ class Settings:
     ca_file: Path | None = None  # None: the system's certificates
 
     # A user's own stages, which take the place of the named ones. They need not be hashable.
-    own_detector: Detector | LineDetector | None = field(default=None, hash=False)
-    own_reader: Reader | WordReader | None = field(default=None, hash=False)
+    own_detector: Detector | LineDetector | None = dataclasses.field(default=None, hash=False)
+    own_reader: Reader | WordReader | None = dataclasses.field(default=None, hash=False)
 
     @classmethod
     def of(cls, **given: Any) -> Settings:
@@ -197,10 +207,18 @@ class Settings:
             raise SettingsError(f"the end, {self.end:g} s, is not after the start")
         if self.rate is not None and not 0 < self.rate <= 1000:
             raise SettingsError(f"the rate must be above 0 and at most 1000, not {self.rate:g}")
-        try:
-            re.compile(self.match or "")
-        except re.error as error:
-            raise SettingsError(f"{self.match!r} is not a regular expression: {error}") from None
+        if self.rotate not in ROTATIONS:
+            raise SettingsError(f"rotate is 90, 180 or 270, not {self.rotate}")
+        for pattern in filter(None, (self.match, self.pattern)):
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise SettingsError(f"{pattern!r} is not a regular expression: {error}") from None
+
+    @property
+    def finds_lines(self) -> bool:
+        """With fields, only the regions are searched."""
+        return bool(self.region or not self.field)
 
     @property
     def clustering_options(self) -> list[str]:
@@ -224,12 +242,15 @@ def _only(kind: type) -> Callable[[Any], Any]:
 
 _STAGE_METHODS = {"detector": ("detect", "find_lines"), "reader": ("read", "read_words")}
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("detector", "reader", "device", "chars", "match", "by"), _only(str)),
+    **dict.fromkeys(
+        ("detector", "reader", "device", "chars", "match", "pattern", "by"), _only(str)
+    ),
     **dict.fromkeys(("region", "exclude"), _boxes),
     **dict.fromkeys(("start", "end"), seconds),
     **dict.fromkeys(("min_confidence", "rate"), float),
-    **dict.fromkeys(("realtime", "wait"), _only(bool)),
-    "workers": operator.index,
+    **dict.fromkeys(("realtime", "wait", "mirror"), _only(bool)),
+    **dict.fromkeys(("workers", "rotate"), operator.index),
+    "field": lambda value: parse_fields(value, _box),
     "models": Path,
     "words": _word_list,
     "size": _size,

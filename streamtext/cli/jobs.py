@@ -127,10 +127,11 @@ def plan(sources: Sequence[str], given: dict[str, Any]) -> tuple[list[Job], list
         jobs += camera_file(spec, given) if is_list else [Job(spec, display_name(spec), settings)]
     if (settings.size or settings.rate) and not any(is_device(job.spec) for job in jobs):
         raise SettingsError("--size and --rate are for a webcam or the screen; there is none here")
+    columns = tuple(dict.fromkeys(spec.name for job in jobs for spec in job.settings.field))
     seen: set[str] = set()  # URLs may differ only in what is hidden
     for i, job in enumerate(jobs):
         name = f"{job.name} ({i + 1})" if job.name in seen else job.name
         own = job.settings if is_device(job.spec) else replace(job.settings, size=None, rate=None)
-        jobs[i] = Job(job.spec, name, own)
+        jobs[i] = Job(job.spec, name, replace(own, run_fields=columns))
         seen.add(job.name)
     return jobs, failures

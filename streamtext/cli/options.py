@@ -76,6 +76,20 @@ filtering = _together(
         "--exclude", multiple=True, metavar="X,Y,W,H", help="Never search here. Repeatable."
     ),
     click.option("--match", metavar="REGEX", help="Keep only the lines that match."),
+    click.option(
+        "--pattern",
+        metavar="REGEX",
+        help="Keep only lines of this form, such as plates, and read them as it says.",
+    ),
+    click.option(
+        "--field",
+        multiple=True,
+        metavar="NAME=X,Y,W,H[:number|time]",
+        help="Read this box whenever it changes. No other text is looked for without --region. "
+        "Repeatable.",
+    ),
+    click.option("--mirror", is_flag=True, default=None, help="Flip the picture left to right."),
+    click.option("--rotate", type=int, metavar="90|180|270", help="Turn it clockwise, first."),
     click.option("--start", metavar="TIME", help="Begin here: seconds, MM:SS or HH:MM:SS."),
     click.option("--end", metavar="TIME", help="Stop here."),
 )

@@ -20,7 +20,8 @@ lazy from streamtext.cli.terminal import print_stats
     multiple=True,
     metavar="OUTPUT",
     help="A .jsonl, .csv, .srt, .vtt, .html, .mp4, .png or .jpg file; an rtsp:// or rtmp:// URL; "
-    "an http(s):// webhook; or - for JSON Lines on standard output. {name} in it gives one for "
+    "an http(s):// webhook; an mqtt(s):// topic; "
+    "or - for JSON Lines on standard output. {name} in it gives one for "
     "each source, and {date} one for each day. Repeatable.",
 )
 @click.option("--force", is_flag=True, help="Overwrite output files that exist.")

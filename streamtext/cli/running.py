@@ -46,7 +46,7 @@ def execute(
     )
     with process.without_blas():
         for settings in {job.settings for job in jobs}:
-            api.build_stages(settings)  # bad weights are reported before anything is created
+            api.prepare(settings)  # bad weights are reported before anything is created
     gc.freeze()  # or the collector would go through the libraries' objects again and again
 
     monitor, totals = Monitor([job.name for job in jobs if job.endless]), terminal.Totals()

@@ -12,23 +12,35 @@ from rich.text import Text
 
 from streamtext import timing
 from streamtext.cli.messages import console
+from streamtext.outputs.changes import FieldChanges
 from streamtext.outputs.output import Ending, Output
 from streamtext.outputs.sightings import Sightings
 from streamtext.outputs.wording import printable, timecode
-from streamtext.records import FrameResult, SourceInfo
+from streamtext.records import Field, FrameResult, SourceInfo
 from streamtext.viewers.monitor import Channel, Monitor
 
 STATE_STYLES = {"live": "green", "ended": "dim"}
 MAX_LINES = 6  # of current text, for each camera
 
 
+def _shown(field: Field) -> str:
+    return f"{field.name} = {'?' if field.text is None else field.text}"
+
+
+def _fields(result: FrameResult | None) -> list[str]:
+    return [printable(_shown(field)) for field in result.fields.values()] if result else []
+
+
 class Listing(Output):
-    """Prints each line on standard output once it has settled, or each word as it appears."""
+    """Prints each line on standard output once it has settled, or each word as it appears.
+
+    Each change of a field is printed too.
+    """
 
     def __init__(self, by: str, name_sources: bool) -> None:
         """`by` is "line" or "word"."""
         self._by, self._name_sources = by, name_sources
-        self._sightings = Sightings()
+        self._sightings, self._changes = Sightings(), FieldChanges()
         self._latest: dict[str, FrameResult] = {}
         self._stills: set[str] = set()
 
@@ -38,6 +50,8 @@ class Listing(Output):
 
     def write(self, result: FrameResult) -> None:
         self._latest[result.source] = result
+        for field in self._changes.of(result):
+            self._print(result, result.time, _shown(field))
         if self._by == "line":
             for line in result.announced:
                 self._print(result, line.start, line.text)
@@ -81,7 +95,7 @@ def _progress(channel: Channel, totals: Totals, count: int) -> RenderableType:
     row = Table.grid(Column(no_wrap=True, max_width=40), padding=(0, 2))
     figures = f"{share:.0%}" + (f"  {channel.rate:.0f} fps" if channel.rate else "")
     row.add_row(Text(printable(channel.name)), ProgressBar(1, share, width=30), figures)
-    return row
+    return Group(row, *(Text(field, "bold") for field in _fields(latest)))
 
 
 def _cameras(channels: list[Channel]) -> RenderableType:
@@ -89,8 +103,14 @@ def _cameras(channels: list[Channel]) -> RenderableType:
         "Camera", "State", Column("Health", no_wrap=True), "Words now", box=None, pad_edge=False
     )
     for channel in channels:
-        lines = channel.latest.lines if channel.latest and channel.state == "live" else []
-        words = "\n".join(map(printable, lines[:MAX_LINES])) + ("\n…" if lines[MAX_LINES:] else "")
+        latest = channel.latest if channel.state == "live" else None
+        lines = latest.lines if latest else []
+        rows = [
+            *_fields(latest),
+            *map(printable, lines[:MAX_LINES]),
+            *"…" * bool(lines[MAX_LINES:]),
+        ]
+        words = "\n".join(rows)
         state = Text(channel.state, STATE_STYLES.get(channel.state, "yellow"))
         table.add_row(Text(printable(channel.name)), state, channel.health, Text(words, "bold"))
     return table

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any
@@ -16,8 +16,9 @@ from streamtext.outputs.files.jsonl import JsonLines, write_stdout
 from streamtext.outputs.files.picture import AnnotatedPicture
 from streamtext.outputs.files.report import Report
 from streamtext.outputs.files.subtitles import Subtitles
-from streamtext.outputs.files.table import LineTable, WordTable
+from streamtext.outputs.files.table import FieldTable, LineTable, WordTable
 from streamtext.outputs.files.video import AnnotatedVideo
+from streamtext.outputs.network import mqtt
 from streamtext.outputs.network.broadcast import Broadcast
 from streamtext.outputs.network.webhook import Webhook
 from streamtext.outputs.output import STANDARD_OUTPUT, Output
@@ -36,6 +37,8 @@ class Kind[Place]:
 
 
 def _table(file: OutputFile, settings: Settings) -> Output:
+    if names := settings.run_fields or [spec.name for spec in settings.field]:
+        return FieldTable(file, names)
     return LineTable(file) if settings.by == "line" else WordTable(file)
 
 
@@ -53,6 +56,9 @@ FILES: dict[str, Kind[OutputFile]] = {
     ),
 }
 URLS: dict[str, Kind[str]] = {
+    **dict.fromkeys(
+        mqtt.PORTS, Kind(lambda url, settings: mqtt.Mqtt(url, settings.by), shared=True)
+    ),
     **dict.fromkeys(
         ("http", "https"), Kind(lambda url, settings: Webhook(url, settings.by), shared=True)
     ),
@@ -87,6 +93,8 @@ class Target:
             raise SettingsError(f"{self.shown(template)}: {fault}")
         if self.is_file and (typo := re.search(r"\{(?!name}|date}|time})\w+}", template)):
             raise SettingsError(f"{template}: {typo[0]} is not {{name}}, {{date}} or {{time}}")
+        if urls.scheme(template) in mqtt.PORTS:
+            mqtt.topic_of(template)
         self.kind = kind
         self.daily = "{date}" in template
         self.per_source = "{name}" in template or not kind.shared
@@ -94,6 +102,7 @@ class Target:
     def open(self, place: str, settings: Settings, force: bool) -> tuple[Output, OutputFile | None]:
         """The caller commits and closes the file, if there is one."""
         file = OutputFile(Path(place), force) if self.is_file else None
+        settings = replace(settings, run_fields=()) if self.per_source else settings
         return self.kind.open(file or place, settings), file
 
     def place(self, name: str, began: datetime) -> str:

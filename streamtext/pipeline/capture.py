@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from streamtext.geometry import Array
+from streamtext.geometry import NOWHERE, Array
 from streamtext.pipeline.frame_queue import FrameQueue
 from streamtext.pipeline.key_frames import KeyFramePicker, Pick
 from streamtext.protocols import Detection
@@ -35,10 +35,11 @@ class Capture:
     def __init__(
         self,
         open_source: Callable[[threading.Event], Source],
-        picker: KeyFramePicker,
+        picker: KeyFramePicker | None,
         submit: Submit,
         workers: int,
     ) -> None:
+        """Without a `picker`, no frame is a key frame."""
         self.queue: FrameQueue[Captured] = FrameQueue()
         self._keys: deque[Captured] = deque()  # those whose words the tracker has not taken
         self.loss: Captured | None = None  # in the queue, it marks the loss of a live source
@@ -102,7 +103,8 @@ class Capture:
             if self.stopped.is_set():
                 return
             # One key frame at a time keeps a live stream's words fresh and the cameras equal.
-            pick = self._picker.pick(frame, last, free=not (live and self._keys))
+            free = not (live and self._keys)
+            pick = self._picker.pick(frame, last, free) if self._picker else Pick(False, 0, NOWHERE)
             if pick.key and not pick.repeat:
                 words = self._submit(frame, pick.changes)
             captured = self._latest = Captured(frame, pick, words if pick.key else None)

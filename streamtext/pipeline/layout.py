@@ -7,12 +7,11 @@ from functools import lru_cache
 lazy import regex
 
 from streamtext import geometry
-from streamtext.errors import SettingsError
 from streamtext.records import Word
+from streamtext.text.pattern import MATCH_TIMEOUT, too_slow
 from streamtext.text.reading_order import reading_order
 from streamtext.track.showing import Shown
 
-MATCH_TIMEOUT = 1.0  # seconds
 ORDER_FRAMES = 8  # for which the order of lines that only move is kept
 
 
@@ -21,8 +20,7 @@ def matches(pattern: str | None, text: str) -> bool:
     try:
         return not pattern or bool(regex.search(pattern, text, timeout=MATCH_TIMEOUT))
     except TimeoutError:
-        message = f"{pattern!r} takes too long to match a line; avoid repeats within repeats"
-        raise SettingsError(message) from None
+        raise too_slow(str(pattern)) from None
 
 
 class Layout:

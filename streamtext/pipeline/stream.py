@@ -8,10 +8,14 @@ from types import TracebackType
 from typing import Self
 
 from streamtext.errors import SourceError
+from streamtext.fields.panel import Fields, Panel
 from streamtext.pipeline.capture import Capture
+from streamtext.pipeline.fields import follow_frames, with_fields
 from streamtext.pipeline.following import follow_file, follow_live
 from streamtext.pipeline.layout import Layout
+from streamtext.pipeline.pattern import Passes
 from streamtext.records import FrameResult, Line, SourceInfo, Track
+from streamtext.settings import Settings
 from streamtext.track.ledger import Entries, Ledger
 from streamtext.track.showing import Tracked
 from streamtext.track.tracker import Tracker
@@ -23,15 +27,20 @@ class Stream:
     def __init__(
         self,
         capture: Capture,
-        tracker: Tracker,
-        match: str | None,
+        tracker: Tracker | None,
+        panel: Panel | None,
+        settings: Settings,
         release: Callable[[], None],
         name: str | None = None,
     ) -> None:
-        """`release` is called on closing. `name` replaces the source's own."""
+        """The `tracker` follows lines, and the `panel` reads fields.
+
+        `release` is called on closing. `name` replaces the source's own.
+        """
         self._capture, self._tracker, self._name = capture, tracker, name
         self._ledger = Ledger()
-        self._layout = Layout(match)
+        self._layout = Layout(settings.match)
+        self._panel, self._passes = panel, Passes() if settings.pattern else None
         self._close = weakref.finalize(self, _shut_down, capture, release)
 
     @property
@@ -91,34 +100,41 @@ class Stream:
         try:
             info = self.info
             follow = follow_live if info.live else follow_file
-            latest = None
-            for step in follow(capture, self._tracker, info):
+            tracker, latest = self._tracker, None
+            steps = follow(capture, tracker, info) if tracker else follow_frames(capture, info)
+            for step, fields in with_fields(steps, self._panel):
                 if capture.stopped.is_set():
                     return
                 if step:
-                    yield (latest := self._result(info, *step))
+                    yield (latest := self._result(info, *step, fields))
                 elif latest and (loss := self._loss(latest)):
-                    yield loss
+                    yield (latest := loss)
             if capture.error and not capture.stopped.is_set():
                 raise capture.error
         finally:
             self.close()
 
-    def _result(self, info: SourceInfo, tracked: Tracked, last: bool) -> FrameResult:
+    def _result(
+        self, info: SourceInfo, tracked: Tracked, last: bool, fields: Fields
+    ) -> FrameResult:
         frame = tracked.frame
         frame.forget_image()
+        tracked = self._passes.join(tracked) if self._passes else tracked
         lines, words = self._layout.arrange(tracked.lines)
         in_view, announced, ended_lines, ended = self._ledger.enter(tracked, lines, last)
         place = (info.name, frame.index, frame.time, frame.duration, *frame.size)
         rest = (frame.clock, last, cache(frame.render), in_view, announced, ended_lines)
-        return FrameResult(*place, words, ended, *rest)
+        return FrameResult(*place, words, ended, *rest, fields=fields)
 
     def _loss(self, latest: FrameResult) -> FrameResult | None:
-        """Ends what is open, as a result that repeats the latest frame without its words."""
+        """Ends what is open, as a result that repeats the latest frame without its text."""
         over = self._ledger.close()
-        if not (over.ended or over.ended_lines):
+        if not (over.ended or over.ended_lines or any(f.text for f in latest.fields.values())):
             return None
-        return replace(latest, words=(), duration=0.0, lost=True, **over._asdict())
+        fields = frozendict(
+            {n: replace(f, text=None, value=None, confidence=0.0) for n, f in latest.fields.items()}
+        )
+        return replace(latest, words=(), duration=0.0, lost=True, fields=fields, **over._asdict())
 
 
 def _shut_down(capture: Capture, release: Callable[[], None]) -> None:

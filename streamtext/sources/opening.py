@@ -19,6 +19,7 @@ from streamtext.sources.live import LiveSource, RealTime, keep_trying
 from streamtext.sources.recording import Recording
 from streamtext.sources.sequence import SequenceSource
 from streamtext.sources.source import Source, reading
+from streamtext.sources.turning import Turned
 
 SourceSpec = str | int | os.PathLike[str] | Iterable[pictures.Picture]
 
@@ -52,6 +53,11 @@ def open_source(
 
     `name` is the user's own for a camera, which messages about its URL then give too.
     """
+    source = _open(spec, settings, stop, name)
+    return Turned(source, settings) if settings.rotate or settings.mirror else source
+
+
+def _open(spec: SourceSpec, settings: Settings, stop: Event, name: str | None) -> Source:
     if pictures.is_one_picture(spec):
         spec = [spec]  # type: ignore[list-item]
     if not isinstance(spec, str | int | os.PathLike):

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from streamtext.outputs.changes import FieldChanges
 from streamtext.outputs.output import Ending, TrackOutput
 from streamtext.outputs.wording import utc
-from streamtext.records import FrameResult, Line, SourceInfo, Track, Word
+from streamtext.records import Field, FrameResult, Line, SourceInfo, Track, Word
 
 FORMAT = 1
 
@@ -39,6 +40,12 @@ def line_record(line: Line) -> dict[str, Any]:
     return {"id": line.id, **_stay_record(line), "tracks": line.tracks}
 
 
+def field_record(field: Field, result: FrameResult) -> dict[str, Any]:
+    moment = {"frame": result.frame, "time": round(result.time, 6)}
+    shown = {"text": field.text, "value": field.value, "confidence": field.confidence}
+    return {"name": field.name} | moment | shown
+
+
 def write_stdout(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
@@ -47,6 +54,7 @@ def write_stdout(data: bytes) -> None:
 class JsonLines(TrackOutput):
     def __init__(self, write: Callable[[bytes], None]) -> None:
         self._write = write
+        self._changes = FieldChanges()
         self._clocks: dict[str, dict[str, str]] = {}
         self._words: tuple[tuple[Word, ...], bytes] = (), b"[]"
 
@@ -64,6 +72,8 @@ class JsonLines(TrackOutput):
             self._clocks[result.source] = {"clock": utc(result.clock)}
         if not result.lost:
             self._add_frame(result)
+        for field in self._changes.of(result):
+            self._record("field", result.source, **field_record(field, result))
         super().write(result)
 
     def _add_frame(self, result: FrameResult) -> None:

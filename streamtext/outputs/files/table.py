@@ -1,19 +1,21 @@
-"""CSV: a row for each line, or for each word."""
+"""CSV: a row for each line, for each word, or for each change of a field."""
 
 import codecs
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
 
 from streamtext import geometry
+from streamtext.outputs.changes import FieldChanges
 from streamtext.outputs.files.file import OutputFile
-from streamtext.outputs.output import TrackOutput
+from streamtext.outputs.output import Output, TrackOutput
 from streamtext.outputs.wording import utc
 from streamtext.records import FrameResult, Line, Track, Word
 
+SERIES_COLUMNS = ("source", "time", "clock")
 STAY_COLUMNS = (
     *("text", "confidence", "start", "end", "first_frame", "last_frame"),
     *("x", "y", "width", "height", "clock"),
@@ -84,3 +86,20 @@ class WordTable(_Table):
 
     def add_track(self, source: str, track: Track) -> None:
         self._add_row(source, track, inert(self._lines.pop((source, track.id), track.text)))
+
+
+class FieldTable(Output):
+    """A time series: a row whenever a field changes, with all the source's fields as they are."""
+
+    def __init__(self, file: OutputFile, names: Sequence[str]) -> None:
+        self._file, self._names, self._changes = file, names, FieldChanges()
+        # pandas gives the second column of a name this suffix too.
+        headings = (f"{name}.1" if name in SERIES_COLUMNS else name for name in names)
+        file.write(csv_header((*SERIES_COLUMNS, *headings)))
+
+    def write(self, result: FrameResult) -> None:
+        if self._changes.of(result):
+            values = (field and field.value for field in map(result.fields.get, self._names))
+            clock = utc(result.clock) if result.clock else None
+            cells = result.source, round(result.time, 3), clock, *values
+            self._file.write(csv_line(inert(c) if isinstance(c, str) else c for c in cells))

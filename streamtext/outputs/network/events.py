@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from streamtext.outputs.files.jsonl import line_record, word_record
+from streamtext.outputs.changes import FieldChanges
+from streamtext.outputs.files.jsonl import field_record, line_record, word_record
 from streamtext.outputs.output import Ending
 from streamtext.outputs.pictures import data_url, line_crop, word_crop
 from streamtext.outputs.sightings import Sightings
@@ -17,13 +18,15 @@ class Events:
     def __init__(self, by: str, crops: bool) -> None:
         """`by` is "line" or "word". With `crops`, each comes with a small picture of itself."""
         self._by, self._crops = by, crops
-        self._sightings = Sightings()
+        self._sightings, self._changes = Sightings(), FieldChanges()
         self._moments: dict[str, Event] = {}  # each source's latest frame
 
     def of_frame(self, result: FrameResult) -> Iterator[Event]:
         moment = {"source": result.source, "frame": result.frame, "time": round(result.time, 6)}
         moment |= {"clock": utc(result.clock)} if result.clock else {}
         self._moments[result.source] = moment
+        for field in self._changes.of(result):
+            yield {"type": "field"} | moment | field_record(field, result)
         if self._by == "line":
             yield from (self._line(moment, line) for line in result.announced)
             return

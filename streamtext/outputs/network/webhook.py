@@ -1,4 +1,4 @@
-"""Posts each new line or word, as JSON."""
+"""Posts each new line or word, and each change of a field, as JSON."""
 
 import base64
 import http.client
