@@ -1,7 +1,7 @@
 """Reads detected lines: each as a whole, and then alone the boxes that this leaves in doubt."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +75,13 @@ class LineReader:
         return words
 
     def candidates(self, image: Array, lines: Sequence[Detection]) -> list[Candidate]:
+        size = image.shape[1::-1]
+        lines = [
+            replace(
+                line, boxes=geometry.as_quads([geometry.trimmed(box, size) for box in line.boxes])
+            )
+            for line in lines
+        ]
         looks = [(i, quad) for i, line in enumerate(lines) for quad in _first_looks(line)]
         found = self._look(image, lines, looks, 1.0)
         sure = {
@@ -128,7 +135,7 @@ def _placed(index: int, line: Detection, look: Array, reading: Reading, context:
     length = float(geometry.widths(look))
     # Along the look, from 0 to 1.
     ends = (line.boxes[:, :2] + line.boxes[:, :1:-1] - look[0] - look[3]) / 2 @ run / length**2
-    errors = np.abs(np.sort(ends, axis=1).clip(0, 1) - reading.span).max(axis=1) * length
+    errors = np.abs(np.sort(ends, axis=1) - reading.span).max(axis=1) * length
     quad = geometry.portion(look, reading.span[0], 0, reading.span[1], 1)
     box = int(geometry.ious(quad[None], line.boxes)[0].argmax())
     boxed = bool(errors[box] < PARAMETERS.same_end * geometry.heights(look))

@@ -95,9 +95,11 @@ def _step(pose: Array, first: int, patch: Array, template: Array, weights: Array
                 for i in range(6):
                     for j in range(7):
                         system[i, j] += weights[k] * row[i] * row[j]
+    # A few matching letters can tell where a line is, but not its size or angle.
     stiffness = (system[0, 0] + system[1, 1] + 1) / 6
+    doubt = (len(weights) / (total + 1e-3) / 2) ** 2
     for i in range(6):
-        system[i, i] += DAMPING[i] * stiffness
+        system[i, i] += DAMPING[i] * stiffness * (1.0 if i < 2 else max(doubt, 1.0))
     _solve(system)
     size, angle, width, slant = system[2:, 6] / radius
     u = (first * CELL + middle) / SAMPLES

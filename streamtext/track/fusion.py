@@ -36,6 +36,7 @@ class WordEvidence:
         self._misses = 0.0
         self.id: int | None = None  # given when it is first shown
         self.last_whole = -1  # the latest frame on which all its letters were there
+        self.challenge = "", 0.0  # another text that is being read in its place, and since when
         self.place(view.quad)
         self.add(view, weight)
 
@@ -62,6 +63,11 @@ class WordEvidence:
         """Its place was in clear view, and it was not found there."""
         self._misses += 1
         self._decide()
+
+    def is_good_view(self, view: WordView) -> bool:
+        """Whether it leaves not much more doubt than the best so far."""
+        best = max(other.confidence for _, other in self._views)
+        return 1 - view.confidence < 2 * (1 - best) + 0.02
 
     def overlap(self, start: float, end: float) -> float:
         """As a share of the shorter interval."""

@@ -30,7 +30,9 @@ class History(deque[Held]):
                     self[-k - 2].sightings.setdefault(tracklet, sighting)
                 return
 
-    def trace_back(self, tracklets: Sequence[Tracklet], replaced: dict[Tracklet, Tracklet]) -> None:
+    def trace_back(
+        self, tracklets: Sequence[Tracklet], replaced: dict[Tracklet, Tracklet | None]
+    ) -> None:
         """Looks for lines on the earlier frames, for as long as that finds more than was known.
 
         Where a line has `replaced` another, a frame goes to the one that it looks more like.

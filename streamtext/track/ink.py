@@ -1,6 +1,7 @@
 """The test of a line's ink: on each frame, every letter is there, hidden, gone or changed."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,14 @@ class Sighting:
         """Cells beyond the template count as outside the picture."""
         known = range(self.first, self.first + len(self.states))
         return [self.states[k - self.first] if k in known else OUTSIDE for k in cells]
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether ink has changed, other than at the edge of something that covers the line."""
+        if CHANGED not in self.states:
+            return False
+        runs = (list(run) for _, run in groupby(self.states, lambda state: state == THERE))
+        return any(run.count(CHANGED) >= max(run.count(HIDDEN), 1) for run in runs)
 
     def obscures(self, cells: range) -> bool:
         return not {HIDDEN, OUTSIDE}.isdisjoint(self.states_in(cells))
@@ -197,6 +206,14 @@ class Template:
         ink = np.minimum(strokes * lettered.sum() / (strokes.sum() + 1e-6), 1).astype(np.float64)
         rims = pixels[known][:, (0, -1)]
         return Template(self.axis, cells, pixels, ink, float(np.median(rims)) if rims.size else 0.0)
+
+    def contrast_of(self, frame: Frame, pose: Array, start: float, end: float) -> float:
+        """Of another interval along the line, relative to its own ink's."""
+        patch, inside = strip.cut(frame, pose, self.axis, strip.cells_of(start, end))
+        theirs, own = (
+            np.ptp(cells, axis=(1, 2)) for cells in (patch[inside], self.pixels[self.ink > 0])
+        )
+        return float(np.median(theirs) / (np.median(own) + 1)) if len(theirs) and len(own) else 1.0
 
     def has_ink(self, cell: int) -> bool:
         return bool(self.ink[cell - self.cells.start] > 0)

@@ -17,6 +17,7 @@ from streamtext.track.history import Held
 from streamtext.track.ink import CHANGED, GONE, OUTSIDE, Sighting
 from streamtext.track.tracklet import Tracklet
 
+BRIEF_CONFIDENCE = 0.75  # that a line needs if it was only ever seen once
 SETTLING_TIME = 0.5  # seconds for which a line's text has to stay the same
 
 
@@ -87,6 +88,8 @@ class Presenter:
 
     def _line(self, tracklet: Tracklet, sighting: Sighting, frame: Frame) -> Shown | None:
         credible = [w for w in tracklet.words if w.confidence >= self._min_confidence]
+        if not (tracklet.id or tracklet.visible or any(map(_stands_alone, credible))):
+            return None
         showing = [word for word in credible if _is_showing(word, sighting, frame)]
         if not showing:
             return None
@@ -103,6 +106,11 @@ class Presenter:
         tracks = tuple(word.id for word in credible if word.id)
         quad = to_quad(line_quad(quads))
         return Shown(tracklet.id, text, confidence, quad, tuple(words), tracks, tracklet.crop)
+
+
+def _stands_alone(word: WordEvidence) -> bool:
+    """For a line that has gone again, so that no more views of it will come."""
+    return word.confidence > (BRIEF_CONFIDENCE if len(word) == 1 else 0)
 
 
 def _is_showing(word: WordEvidence, sighting: Sighting, frame: Frame) -> bool:

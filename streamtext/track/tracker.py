@@ -12,23 +12,27 @@ from streamtext.geometry import EVERYWHERE, Array
 from streamtext.protocols import Detection, WordView
 from streamtext.records import Frame
 from streamtext.timing import stage
-from streamtext.track import association, strip
+from streamtext.track import association, change, strip
 from streamtext.track.carry import carry, is_visible, shifted
+from streamtext.track.fusion import WordEvidence
 from streamtext.track.history import Held, History
-from streamtext.track.ink import CHANGED, HIDDEN, OUTSIDE
+from streamtext.track.ink import GONE, OUTSIDE
 from streamtext.track.showing import Presenter, Tracked
-from streamtext.track.tracklet import Tracklet
+from streamtext.track.tracklet import FADING, WORN, Tracklet
 
 Read = Callable[[Array, Sequence[Detection]], list[list[WordView]]]
 
 
 class Parameters(NamedTuple):
-    patience: float = 1.0  # seconds for which a line that has vanished is expected back
-    occlusion_patience: float = 10.0  # the same for one that something has moved in front of
+    # Seconds for which a line is expected back: if its paper is bare, if something has moved in
+    # front of it, and if it is lost in any other way.
+    patience: tuple[float, float, float] = (0.4, 10.0, 2.0)
+    min_confidence: float = 0.2  # of a reading that starts a line
+    max_contrast_ratio: float = 1.7  # between the words of a line
+    max_relative_speed: float = 0.05  # text heights a frame, between its pieces
     sure: float = 0.9  # the confidence at which a word needs no further view
     enough_views: int = 6
     better_view: float = 1.3  # a line is read again when it is this much larger
-    worn_template: float = 0.12  # or when its typical residual has risen to this
     room: float = 1.2  # text heights that are read beyond the ends of a changed line
     max_length: float = (
         150.0  # text heights; a ticker without gaps is cut into lines of this length
@@ -70,8 +74,13 @@ class Tracker:
         self._tracklets = [t for t in self._tracklets if t.visible or not (cut or self._is_over(t))]
 
     def _is_over(self, tracklet: Tracklet) -> bool:
-        covered = tracklet.occluded and OUTSIDE not in tracklet.sighting.states
-        patience = PARAMETERS.occlusion_patience if covered else PARAMETERS.patience
+        states, (bare, covered, lost) = tracklet.sighting.states, PARAMETERS.patience
+        if tracklet.occluded:
+            patience = covered if states.count(OUTSIDE) < len(states) / 2 else bare
+        else:
+            patience = (
+                bare if states.count(GONE) + states.count(OUTSIDE) > len(states) / 2 else lost
+            )
         return self._now.frame.time - tracklet.seen > patience
 
     def _touching(self, boxes: Array) -> list[Tracklet]:
@@ -93,14 +102,15 @@ class Tracker:
                 tracklet.follow(target, sighting)
                 continue
             if before:
-                covered = np.isin(before.states, (HIDDEN, OUTSIDE)).mean()
-                tracklet.occluded = bool(covered > 0.3)
+                # Blur and fades take all letters at once, and their contrast with them.
+                partly = before.share < 0.7 or before.states.count(OUTSIDE) > len(before.states) / 3
+                tracklet.occluded = partly and before.contrast > FADING
             lost.append(tracklet)
         # A hidden line moves as most lines do.
         moves = [t.velocity * (t in tracklets) for t in self._tracklets if t.visible]
         drift = np.median(moves, axis=0) if moves and lost else np.zeros(2)
         for tracklet in lost:
-            pose = shifted(tracklet.pose, drift * tracklet.occluded)
+            pose = shifted(tracklet.pose, drift)
             tracklet.sighting = tracklet.template.test(target, pose)
 
     def observe(
@@ -119,12 +129,11 @@ class Tracker:
             if searched is not None:
                 self._count_misses(detections, searched)
             wanted = [d for d, t in zip(detections, owners, strict=True) if _shows_more(d, t)]
-            quads = geometry.as_quads([detection.quad for detection in wanted])
             changed = [
                 tracklet
                 for tracklet in self._tracklets
                 if self._has_changed_ink(tracklet)
-                and not any(association.overlap(tracklet, quad) > 0.5 for quad in quads)
+                and not any(association.overlap(tracklet, line.boxes) > 0.5 for line in wanted)
             ][:limit]
         room = None if limit is None else limit - len(changed)
         lines = [*map(_in_place, changed), *wanted[:room]]
@@ -136,7 +145,7 @@ class Tracker:
 
     def _owner(self, detection: Detection) -> Tracklet | None:
         near = self._touching(geometry.bounds(detection.quad)[None])
-        owners = [t for t in near if t.visible and association.overlap(t, detection.quad) > 0.5]
+        owners = [t for t in near if t.visible and association.overlap(t, detection.boxes) > 0.5]
         return owners[0] if len(owners) == 1 else None
 
     def _count_misses(self, detections: Sequence[Detection], searched: Array) -> None:
@@ -151,92 +160,123 @@ class Tracker:
 
     def _has_changed_ink(self, tracklet: Tracklet) -> bool:
         frame, sighting = self._now.frame, tracklet.sighting
-        if frame.index < tracklet.next_reading or sighting is tracklet.examined:
+        if (
+            frame.index < tracklet.next_reading
+            or tracklet.failed_readings > PARAMETERS.enough_views
+        ):
             return False
         if tracklet.visible:
-            return CHANGED in sighting.states and self._presenter.is_credible(tracklet)
-        return sighting.changed > 0.3 and not tracklet.occluded and tracklet.failed_readings < 2
+            disputed = any(word.challenge[0] for word in tracklet.words)
+            return disputed or (sighting.is_rewritten and self._presenter.is_credible(tracklet))
+        return sighting.changed > 0.3 and not tracklet.occluded and tracklet.failed_readings < 3
 
     def _take(
         self, lines: list[Detection], read: list[list[WordView]], changed: list[Tracklet]
     ) -> None:
         frame = self._now.frame
-        for tracklet in changed:  # until a reading succeeds, each waits twice as long as the last
-            tracklet.next_reading = frame.index + 2 ** min(tracklet.failed_readings, 4)
+        for tracklet in changed:  # while the ink stays in doubt, each reading waits twice as long
+            tracklet.next_reading = frame.index + 2 ** min(tracklet.failed_readings, 3)
             tracklet.failed_readings += 1
-            tracklet.examined = tracklet.sighting
-        updated: dict[Tracklet, None] = {}
-        replaced: dict[Tracklet, Tracklet] = {}
+        replaced: dict[Tracklet, Tracklet | None] = {}  # the lines that were read, and what by
         for k, (detection, views) in enumerate(zip(lines, read, strict=True)):
             detected = k >= len(changed)
-            if not detected:
-                views = _uncut(views, detection)
-            if views and (line := self._assign(detection, views, detected, replaced)):
-                updated[line] = None
-        self._history.trace_back([t for t in updated if t in self._tracklets], replaced)
+            views = views if detected else _uncut(views, detection)
+            passed: list[Tracklet] = []
+            while views:
+                tracklet, views = self._assign(detection, views, detected, replaced, passed)
+                passed.append(tracklet) if tracklet else None
+        updated = [t for t in replaced if t in self._tracklets and t in self._now.sightings]
+        self._history.trace_back(updated, replaced)
 
     def _assign(
         self,
         detection: Detection,
         views: list[WordView],
         detected: bool,
-        replaced: dict[Tracklet, Tracklet],
-    ) -> Tracklet | None:
-        """Gives a reading to its line, or starts one. Returns that line if the reading counted."""
-        frame = self._now.frame
-        reach = association.PARAMETERS.max_stray * geometry.heights(detection.quad)
-        near = self._touching(
-            geometry.bounds(detection.quad)[None] + reach * np.array([-1, -1, 1, 1])
-        )
-        matches = {t: match for t in near if (match := association.match(t, views))}
-        tracklet, old = self._merge(matches) if matches else None, None
-        if tracklet and (changed := association.changed_words(tracklet, tracklet.own(views))):
-            old, tracklet = tracklet, tracklet.without(frame, changed)
-        elif tracklet and tracklet.words[-1].end - tracklet.words[0].start > PARAMETERS.max_length:
-            old, tracklet = tracklet, None
-        elif not tracklet:
-            if (
-                not detected
-                and max(v.confidence for v in views) < association.PARAMETERS.min_confidence
-            ):
-                return None
-            under = (
-                t for t in near if not t.occluded and association.overlap(t, detection.quad) > 0.5
-            )
-            old = next(under, None)
-        tracklet = tracklet or Tracklet.start(frame, detection, views)
-        if old:
-            self._tracklets.remove(old)
-            self._now.sightings.pop(old, None)
-            replaced[tracklet] = old
+        replaced: dict[Tracklet, Tracklet | None],
+        passed: list[Tracklet],
+    ) -> tuple[Tracklet | None, list[WordView]]:
+        """Gives a reading to its line, or starts one. Returns it, and the words that are not its."""
+        frame, quads = self._now.frame, geometry.as_quads([view.quad for view in views])
+        reach = association.PARAMETERS.max_stray * geometry.heights(quads).max()
+        around = geometry.bounds(quads.reshape(1, -1, 2)) + reach * np.array([-1, -1, 1, 1])
+        near = [tracklet for tracklet in self._touching(around) if tracklet not in passed]
+        old = None
+        for tracklet in [t for t in near if association.overlap(t, quads) > 0.5]:
+            too_long = np.ptp(tracklet.interval) > PARAMETERS.max_length
+            if too_long or change.is_replaced(tracklet, views):
+                near.remove(old := tracklet)
+                self._retire(tracklet)
+        others: list[WordView] = []
+        if matches := {t: match for t in near if (match := association.match(t, views))}:
+            tracklet = self._merge(matches)
+            views, others = self._own_words(tracklet, views, [t for t in matches if t.visible])
+            if not views:
+                return tracklet, others
+            if changed := _changed_words(tracklet, views, frame):
+                self._retire(old := tracklet)
+                tracklet = old.without(frame, changed) or Tracklet.start(frame, detection, views)
+        elif max(view.confidence for view in views) > (
+            PARAMETERS.min_confidence if detected else change.PARAMETERS.min_confidence
+        ):
+            tracklet = Tracklet.start(frame, detection, views)
+        else:
+            return None, []
         if tracklet not in self._tracklets:
             self._tracklets.append(tracklet)
-        searched = strip.interval(geometry.transform(detection.quad, strip.inverse(tracklet.pose)))
-        confirmed = tracklet.add(frame, tracklet.own(views), searched)
-        self._presenter.revise(tracklet)
-        if not confirmed:
-            return None
+        searched = geometry.transform(detection.quad, strip.inverse(tracklet.pose))
+        if tracklet.add(frame, tracklet.own(views), strip.interval(searched) if detected else None):
+            replaced[tracklet] = old or replaced.get(tracklet)
+        if tracklet.visible:
+            self._now.sightings[tracklet] = tracklet.sighting
         tracklet.detection = detection if detected else tracklet.detection
-        tracklet.next_reading = tracklet.failed_readings = 0
-        tracklet.examined = self._now.sightings[tracklet] = tracklet.sighting
-        return tracklet
+        self._presenter.revise(tracklet)
+        return tracklet, others
+
+    def _own_words(
+        self, tracklet: Tracklet, views: list[WordView], rivals: list[Tracklet]
+    ) -> tuple[list[WordView], list[WordView]]:
+        """Parts a reading into this line's words, and those of a text that only lies beside it."""
+        frame, (first, last) = self._now.frame, tracklet.interval
+        rivals = [t for t in rivals if t is not tracklet and t in self._tracklets]
+        own, others = [], []
+        for view, local in zip(views, tracklet.own(views), strict=True):
+            start, end = strip.interval(local.quad)
+            belongs = first < (start + end) / 2 < last or (start < last and first < end)
+            if not belongs:
+                contrast = tracklet.template.contrast_of(frame, tracklet.pose, start, end)
+                belongs = (
+                    association.in_line(local.quad[None])[0]
+                    and 1 / PARAMETERS.max_contrast_ratio < contrast < PARAMETERS.max_contrast_ratio
+                    and not any(association.overlap(t, view.quad[None]) > 0.5 for t in rivals)
+                )
+            (own if belongs else others).append(view)
+        return own, others
+
+    def _retire(self, tracklet: Tracklet) -> None:
+        self._tracklets.remove(tracklet)
+        self._now.sightings.pop(tracklet, None)
+        tracklet.visible = False
 
     def _merge(self, matches: dict[Tracklet, association.Match]) -> Tracklet:
         """The line with the best claim, joined with the other pieces that the reading spans."""
         best = max(matches, key=lambda tracklet: matches[tracklet].affinity)
-        step = 0.15 * strip.text_height(best.pose)
-        pieces = [
-            t
-            for t in self._tracklets
-            if t is best
-            or (t in matches and t.visible and abs(t.velocity - best.velocity).max() < step)
+        step = PARAMETERS.max_relative_speed * strip.text_height(best.pose)
+
+        def is_piece(t: Tracklet) -> bool:
+            if t.visible and best.visible:
+                return bool(abs(t.velocity - best.velocity).max() < step)
+            return association.overlap(t, best.word_quads) > 0.5 or matches[t].pose is t.pose
+
+        oldest, *others = [
+            t for t in self._tracklets if t is best or (t in matches and is_piece(t))
         ]
-        if not best.visible:
-            best.sighting = best.template.test(self._now.frame, matches[best].pose)
-        oldest, *others = pieces
+        for tracklet in (oldest, *others):
+            if matches[tracklet].pose is not tracklet.pose:
+                tracklet.sighting = tracklet.template.test(self._now.frame, matches[tracklet].pose)
         for other in others:
             oldest.absorb(other)
-            self._tracklets.remove(other)
+            self._retire(other)
             self._history.forget(other)
             self._presenter.merge(other, oldest)
         return oldest
@@ -269,9 +309,20 @@ def _shows_more(detection: Detection, tracklet: Tracklet | None) -> bool:
         for word in tracklet.words
     )
     larger = strip.text_height(tracklet.pose) > PARAMETERS.better_view * tracklet.read_height
-    worn = tracklet.sighting.noise > PARAMETERS.worn_template or tracklet.sighting.share < 0.95
+    worn = tracklet.sighting.noise > WORN or tracklet.sighting.share < 0.95
     clearer = tracklet.sighting.contrast > PARAMETERS.better_view
     return new or doubtful or larger or worn or clearer
+
+
+def _changed_words(tracklet: Tracklet, views: list[WordView], frame: Frame) -> list[WordEvidence]:
+    """Those that a reading proves to have changed. Others that it disputes remember that."""
+    disputed = change.challengers(tracklet, tracklet.own(views))
+    if any(change.is_proved(tracklet, word, text, frame.time) for word, text in disputed.items()):
+        return list(disputed)
+    for word in tracklet.words:
+        if word.challenge[0] != disputed.get(word, ""):
+            word.challenge = disputed.get(word, ""), frame.time
+    return []
 
 
 def _in_place(tracklet: Tracklet) -> Detection:

@@ -15,6 +15,7 @@ from streamtext.track.fusion import PARAMETERS, WordEvidence, best_account, view
 from streamtext.track.ink import HIDDEN, THERE, TOLERANCES, Sighting, Template
 
 CROP_HEIGHT = 48
+WORN = 0.12  # the typical residual at which a template no longer fits well
 FADING = 0.7  # of the template's contrast
 
 
@@ -34,7 +35,6 @@ class Tracklet:
     read_height: float = 0.0  # of the text, in pixels, in the largest view that was read
     next_reading: int = 0  # the first frame on which changed ink is worth reading again
     failed_readings: int = 0
-    examined: Sighting | None = None  # the latest that was read
     crop: Array = field(default_factory=lambda: np.empty(0))  # the best view that was read
     crop_quality: float = -1.0
     id: int | None = None  # given when it is first shown
@@ -42,7 +42,11 @@ class Tracklet:
     @classmethod
     def start(cls, frame: Frame, detection: Detection, views: Sequence[WordView]) -> Tracklet:
         """A line at the place of these views, which are yet to be added."""
-        quad = line_quad(geometry.as_quads([view.quad for view in views]))
+        boxes = geometry.as_quads([view.quad for view in views])
+        quad = line_quad(boxes)
+        # One word that is taller, or out of line, does not set the line's height.
+        excess = max(1 - 1.3 * np.median(geometry.heights(boxes)) / geometry.heights(quad), 0) / 2
+        quad = geometry.portion(quad, 0, excess, 1, 1 - excess)
         template, pose = Template.around(frame, quad)
         return cls(detection, template, template.test(frame, pose), frame.time, frame.time)
 
@@ -56,8 +60,21 @@ class Tracklet:
 
     @property
     def quad(self) -> Array:
+        return line_quad(self.word_quads)
+
+    @property
+    def word_quads(self) -> Array:
         """In the picture."""
-        return geometry.transform(line_quad(np.array([w.quad for w in self.words])), self.pose)
+        return geometry.transform(np.array([word.quad for word in self.words]), self.pose)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.words[0].start, self.words[-1].end
+
+    @property
+    def middle(self) -> Array:
+        """In its own coordinates, as a vector that a pose can multiply."""
+        return np.array([sum(self.interval) / 2, 0, 1])
 
     @property
     def bounds(self) -> Array:
@@ -68,14 +85,15 @@ class Tracklet:
 
     def follow(self, frame: Frame, sighting: Sighting) -> None:
         """It is visible on a new frame."""
-        middle = np.array([(self.words[0].start + self.words[-1].end) / 2, 0, 1])
-        self.velocity = (sighting.pose - self.pose) @ middle
+        self.velocity = (sighting.pose - self.pose) @ self.middle
         self.sighting, self.occluded = sighting, False
         whole = list(filter(self.is_whole, self.words))
         for word in whole:
             word.last_whole = frame.index
         if len(whole) == len(self.words):
-            self.noise, self.failed_readings = sighting.noise, 0
+            self.noise = sighting.noise
+        if not sighting.is_rewritten and not any(word.challenge[0] for word in self.words):
+            self.next_reading = self.failed_readings = 0
 
     def without(self, frame: Frame, changed: list[WordEvidence]) -> Tracklet | None:
         """The line that follows this one when some words change. The others go on in it."""
@@ -83,7 +101,15 @@ class Tracklet:
         if not kept:
             return None
         return replace(
-            self, rivals=kept, words=kept[:], revised=frame.time, crop_quality=-1, id=None
+            self,
+            rivals=kept,
+            words=kept[:],
+            visible=True,
+            next_reading=0,
+            failed_readings=0,
+            revised=frame.time,
+            crop_quality=-1,
+            id=None,
         )
 
     def own(self, views: Sequence[WordView]) -> list[WordView]:
@@ -94,26 +120,32 @@ class Tracklet:
     def is_whole(self, word: WordEvidence) -> bool:
         return all(state == THERE for state in self.sighting.states_in(word.cells))
 
-    def add(self, frame: Frame, views: Sequence[WordView], searched: tuple[float, float]) -> bool:
-        """Takes a reading of the `searched` interval, in its own coordinates.
+    def add(
+        self, frame: Frame, views: list[WordView], searched: tuple[float, float] | None
+    ) -> bool:
+        """Takes a reading, in its own coordinates. A detector has `searched` that interval.
 
-        Returns whether the reading confirmed any word.
+        Returns whether it has a new template, with which more of it may be found on earlier frames.
         """
         before = self.letters
-        found = [self._add(view) for view in views if self._counts(view)]
-        for word in self.rivals:
-            inside = searched[0] < (word.start + word.end) / 2 < searched[1]
+        found = {self._add(view): view for view in views if self._counts(view)}
+        for word in self.rivals if searched else ():
+            inside = searched and searched[0] < (word.start + word.end) / 2 < searched[1]
             if inside and word not in found and self._is_in_clear_view(word):
                 word.miss()
         self.decide()
         if self.letters != before:
             self.revised = frame.time
-        confirmed = [word for word in self.words if word in found]
+        confirmed = [w for w in self.words if w in found and found[w].reading.letters == w.letters]
         for word in confirmed:
             word.last_whole = frame.index
-        if confirmed and not self._is_fading:
-            self._refresh(frame, confirmed)
-        return bool(confirmed)
+        # A word can be read through a dissolve or the edge of a passer-by, which must not be kept.
+        worn = not self.visible or self.sighting.noise > WORN
+        good = [word for word in confirmed if worn or word.is_good_view(found[word])]
+        if not good or self._is_fading:
+            return False
+        self._refresh(frame, good)
+        return True
 
     def decide(self) -> None:
         self.words = best_account(self.rivals)
@@ -133,9 +165,10 @@ class Tracklet:
         for word in other.rivals:
             word.place(geometry.transform(word.quad, matrix))
         self.rivals += other.rivals
+        self.decide()
 
     def _is_in_clear_view(self, word: WordEvidence) -> bool:
-        return not (self._is_fading or self.sighting.obscures(word.cells))
+        return not (self._is_fading or word.challenge[0] or self.sighting.obscures(word.cells))
 
     @property
     def _is_fading(self) -> bool:
@@ -148,6 +181,8 @@ class Tracklet:
         under = [w for w in self.words if w.overlap(start, end) > PARAMETERS.max_overlap]
         if any(word.letters == view.reading.letters for word in under):
             return True
+        if any(word.challenge[0] for word in under):
+            return False
         if not under:
             return not self._is_fading
         letters = view.confidence * len(view.reading.letters)
@@ -178,6 +213,8 @@ class Tracklet:
         self.template = self.template.renewed(frame, self.pose, cells, hidden)
         self.sighting = self.template.test(frame, self.pose)
         self.read_height = max(self.read_height, strip.text_height(self.pose))
+        if not self.sighting.is_rewritten:
+            self.next_reading = self.failed_readings = 0
         self.visible, self.occluded, self.seen = True, False, frame.time
         quality = sum(w.confidence * len(w.letters) for w in confirmed) * strip.text_height(
             self.pose
