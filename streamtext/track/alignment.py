@@ -1,7 +1,5 @@
 """Finds a line's pose on another frame: optical flow guesses, and its pixels decide."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -16,8 +14,8 @@ ITERATIONS = 4
 DAMPING = (0.02, 0.02, 0.1, 0.1, 1.0, 2.0)
 
 
-def flow(source: Frame, target: Frame, points: Sequence[Array]) -> Array:
-    """The median shift (n, 2) of each set of three points."""
+def flow(source: Frame, target: Frame, points: Array) -> Array:
+    """The shifts (n, 3, 2) of sets of three points."""
     level = source.greys.level_within(FLOW_PIXELS)
     starts = np.array(points, np.float32).reshape(-1, 1, 2) / 2**level
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
@@ -28,8 +26,7 @@ def flow(source: Frame, target: Frame, points: Sequence[Array]) -> Array:
         winSize=(11, 11),
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05),
     )
-    shifts = ((ends - starts) * found[..., None]).reshape(-1, 3, 2) * 2**level
-    return np.sort(shifts, axis=1)[:, 1]
+    return ((ends - starts) * found[..., None]).reshape(-1, 3, 2) * 2**level
 
 
 @part

@@ -64,19 +64,21 @@ def match(tracklet: Tracklet, views: Sequence[WordView]) -> Match | None:
     if tracklet.visible and not place:
         return None
     letters = "".join(view.reading.letters for view in views)
-    text = agreement(tracklet.letters, letters, tracklet.visible or tracklet.occluded)
+    text = agreement(tracklet.letters, letters, partial=True)
     if tracklet.visible:
         return Match(1 + place + tracklet.sighting.share + text, tracklet.pose)
     # The pixels have lost the line, so its text has to agree, and says where it is now.
     if tracklet.occluded and place > 0.5 and text > PARAMETERS.min_agreement / 2:
         return Match(1 + place + text, tracklet.pose)
+    text = agreement(tracklet.letters, letters, tracklet.occluded and place > 0)
     if text < PARAMETERS.min_agreement / (2 if place > 0.5 and len(tracklet.words) == 1 else 1):
         return None
     pose = _pose_by_text(tracklet, views)
     height = strip.text_height(tracklet.pose)
     stray = float(np.hypot(*(pose - tracklet.pose) @ tracklet.middle)) / height
-    near = stray < PARAMETERS.max_stray and _is_like(strip.text_height(pose) / height)
-    return Match(1 + text - stray / PARAMETERS.max_stray, pose) if near else None
+    stray /= PARAMETERS.max_stray + np.ptp(tracklet.interval) / 3
+    zoom = (strip.text_height(pose) / height) ** 0.6  # it may have come nearer meanwhile
+    return Match(1 + text - stray, pose) if stray < 1 and _is_like(zoom) else None
 
 
 def _pose_by_text(tracklet: Tracklet, views: Sequence[WordView]) -> Array:

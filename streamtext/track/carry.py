@@ -14,6 +14,7 @@ from streamtext.track.ink import OUTSIDE, Sighting, Template
 MIN_SHARE = 0.5  # for it to be recognised
 MIN_OCCLUDED_SHARE = 0.12  # for it to be followed while something moves over it
 MAX_OCCLUSION_STEP = 0.35  # that is covered from one frame to the next
+MAX_ZOOM_STEP = 0.25  # from one frame to the next
 AT_REST = 0.3  # pixels a frame
 
 
@@ -27,8 +28,18 @@ def _points(sighting: Sighting) -> Array:
     """Three on the centre line of the part that is in the picture."""
     cells = np.flatnonzero(np.not_equal(sighting.states, OUTSIDE))
     first, last = (cells[0], cells[-1]) if len(cells) else (0, len(sighting.states))
-    u = (sighting.first + 0.5 + first + (last - first) * np.array([0.25, 0.5, 0.75])) / strip.CELLS
+    u = (sighting.first + 0.5 + first + (last - first) * np.array([0.2, 0.5, 0.8])) / strip.CELLS
     return u[:, None] * sighting.pose[:, 0] + sighting.pose[:, 2]
+
+
+def _zoomed(pose: Array, points: Array, moves: Array) -> list[Array]:
+    """The pose after the zoom and turn that take the outer points along, if that is plausible."""
+    old, new = points @ (1, 1j), (points + moves) @ (1, 1j)
+    factor = (new[2] - new[0]) / (old[2] - old[0] + 1e-6)
+    shift = new.mean() - factor * old.mean()
+    a, b = factor.real, factor.imag
+    motion = np.array([[a, -b, shift.real], [b, a, shift.imag]])
+    return [strip.compose(motion, pose)] if abs(factor - 1) < MAX_ZOOM_STEP else []
 
 
 def carry(
@@ -37,27 +48,30 @@ def carry(
     lines: Sequence[tuple[Template, Sighting]],
     velocities: Sequence[Array],
     noises: Sequence[float],
-) -> list[Sighting]:
-    """What `target` shows of lines that were sighted on `source`.
+) -> tuple[list[Sighting], Array]:
+    """What `target` shows of lines that were sighted on `source`, and the flow at each.
 
     `noises` are their residuals when at rest and undisturbed.
     """
-    shifts = flow(source, target, [_points(sighting) for _, sighting in lines])
+    points = np.array([_points(sighting) for _, sighting in lines])
+    moves = flow(source, target, points)
+    shifts = np.sort(moves, axis=1)[:, 1]
     scene = np.sort(shifts, axis=0)[len(shifts) // 2]
     found = []
-    for (template, before), own, velocity, noise in zip(
-        lines, shifts, velocities, noises, strict=True
-    ):
+    for i, (template, before) in enumerate(lines):
         # A caption stays while the scene moves, and a sign goes with the scene behind a passer-by.
-        options = [np.zeros(2)]
-        for shift in (own, velocity, scene):
+        options, own, noise = [np.zeros(2)], shifts[i], noises[i]
+        for shift in (own, velocities[i], scene):
             if all(abs(shift - other).max() > AT_REST for other in options):
                 options.append(shift)
-        pose = template.find(target, np.array([shifted(before.pose, s) for s in options]))
+        guesses = [shifted(before.pose, shift) for shift in options]
+        if abs(moves[i, 2] - moves[i, 0]).max() > 2 * AT_REST:
+            guesses += _zoomed(before.pose, points[i], moves[i])
+        pose = template.find(target, np.array(guesses))
         # In motion, blur changes from frame to frame, and the earlier noise is no guide.
         resting = abs(own).max() < 2 * AT_REST or abs(pose - before.pose).max() < AT_REST
         found.append(template.test(target, pose, noise if resting else 1.0))
-    return found
+    return found, shifts
 
 
 def is_visible(sighting: Sighting, before: Sighting | None) -> bool:

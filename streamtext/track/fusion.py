@@ -21,6 +21,8 @@ class Parameters(NamedTuple):
     veto: float = -9.0  # no one view can cost a reading more nats than this
     repeat_worth: float = 0.45  # views are not independent: each counts this much of the one before
     miss_weight: float = 0.5  # of a clear view without the word, against one with it
+    min_confidence: float = 0.3  # below this, a word beside better ones is taken for clutter
+    sure: float = 0.95  # the confidence at which a word is taken to be whole, however brief
     same_end: float = 0.45  # text heights, within which two views are of the same letters
     max_overlap: float = 0.4  # of the shorter of two neighbouring words
 
@@ -31,11 +33,13 @@ PARAMETERS = Parameters()
 class WordEvidence:
     """The views of one interval of a line, and the reading that they support."""
 
-    def __init__(self, view: WordView, weight: float) -> None:
+    def __init__(self, view: WordView, weight: float, time: float) -> None:
         self._views: list[tuple[float, WordView]] = []
         self._misses = 0.0
         self.id: int | None = None  # given when it is first shown
         self.last_whole = -1  # the latest frame on which all its letters were there
+        self.since = time
+        self.may_be_piece = False  # it lost letters soon after it was first read
         self.challenge = "", 0.0  # another text that is being read in its place, and since when
         self.place(view.quad)
         self.add(view, weight)
@@ -63,6 +67,10 @@ class WordEvidence:
         """Its place was in clear view, and it was not found there."""
         self._misses += 1
         self._decide()
+
+    @property
+    def is_established(self) -> bool:
+        return bool(self.id) or not self.may_be_piece or self.confidence > PARAMETERS.sure
 
     def is_good_view(self, view: WordView) -> bool:
         """Whether it leaves not much more doubt than the best so far."""
@@ -114,8 +122,9 @@ class WordEvidence:
 
 def best_account(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
     """The words, in order and side by side, that are expected to have the most letters right."""
+    floor = min(PARAMETERS.min_confidence, max(word.confidence for word in rivals))
     chains: list[tuple[float, list[WordEvidence]]] = [(0.0, [])]
-    for word in sorted(rivals, key=lambda word: word.end):
+    for word in sorted((w for w in rivals if w.confidence >= floor), key=lambda word: word.end):
         total, before = max(
             (
                 chain

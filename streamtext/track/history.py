@@ -43,7 +43,7 @@ class History(deque[Held]):
                 return
             lines = [(t.template, later.sightings[t]) for t in tracklets]
             velocities = [-t.velocity for t in tracklets]
-            found = carry(later.frame, earlier.frame, lines, velocities, [1.0] * len(lines))
+            found, _ = carry(later.frame, earlier.frame, lines, velocities, [1.0] * len(lines))
             tracklets = [
                 tracklet
                 for tracklet, sighting in zip(tracklets, found, strict=True)

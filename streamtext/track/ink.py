@@ -147,7 +147,8 @@ def _test(
         residuals[k] = (pp / gain**2 - 2 * pt / gain + tt) / (pp / gain**2 + tt + floor)
     typical = min(_lower_median(residuals, weights), 1.0)
     rims = _rim_changes(patch, template)
-    usual_rim = _lower_median(rims, 1.0 * inside)
+    # A picture may move behind a caption, but only letters that stay can show that it is one.
+    usual_rim = _lower_median(rims, 1.0 * inside) * (typical < t.max_residual)
     limit = min(t.min_residual + t.over_noise * min(typical, noise), t.max_residual)
 
     states = np.full(len(patch), OUTSIDE, np.int8)

@@ -35,7 +35,7 @@ class Pending:
             self._lines = []
         if count := len(self._lines):
             lines = [(line.template, line.sighting) for line in self._lines]
-            found = carry(source, frame, lines, [np.zeros(2)] * count, [1.0] * count)
+            found, _ = carry(source, frame, lines, [np.zeros(2)] * count, [1.0] * count)
             self._lines = [
                 line._replace(sighting=new) if is_visible(new, line.sighting) else line
                 for line, new in zip(self._lines, found, strict=True)

@@ -17,7 +17,9 @@ from streamtext.track.history import Held
 from streamtext.track.ink import CHANGED, GONE, OUTSIDE, Sighting
 from streamtext.track.tracklet import Tracklet
 
-BRIEF_CONFIDENCE = 0.75  # that a line needs if it was only ever seen once
+# Shares of the doubt that `min_confidence` allows.
+DOUBT_AT_ENTRY = 0.6
+DOUBT_OF_GLIMPSE = 0.35  # for a word that was seen once and has gone again
 SETTLING_TIME = 0.5  # seconds for which a line's text has to stay the same
 
 
@@ -86,10 +88,16 @@ class Presenter:
             merged,
         )
 
+    def _is_credible(self, word: WordEvidence, tracklet: Tracklet, frame: Frame) -> bool:
+        """A video offers a word many views, so there it needs more confidence to be let in."""
+        doubt = 1 - self._min_confidence
+        if word.id is None and frame.duration and self._min_confidence:
+            glimpsed = len(word) == 1 and not (tracklet.visible or tracklet.follows_change)
+            doubt *= DOUBT_OF_GLIMPSE if glimpsed else DOUBT_AT_ENTRY
+        return word.confidence >= 1 - doubt and word.is_established
+
     def _line(self, tracklet: Tracklet, sighting: Sighting, frame: Frame) -> Shown | None:
-        credible = [w for w in tracklet.words if w.confidence >= self._min_confidence]
-        if not (tracklet.id or tracklet.visible or any(map(_stands_alone, credible))):
-            return None
+        credible = [word for word in tracklet.words if self._is_credible(word, tracklet, frame)]
         showing = [word for word in credible if _is_showing(word, sighting, frame)]
         if not showing:
             return None
@@ -106,11 +114,6 @@ class Presenter:
         tracks = tuple(word.id for word in credible if word.id)
         quad = to_quad(line_quad(quads))
         return Shown(tracklet.id, text, confidence, quad, tuple(words), tracks, tracklet.crop)
-
-
-def _stands_alone(word: WordEvidence) -> bool:
-    """For a line that has gone again, so that no more views of it will come."""
-    return word.confidence > (BRIEF_CONFIDENCE if len(word) == 1 else 0)
 
 
 def _is_showing(word: WordEvidence, sighting: Sighting, frame: Frame) -> bool:

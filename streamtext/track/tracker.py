@@ -16,7 +16,7 @@ from streamtext.track import association, change, strip
 from streamtext.track.carry import carry, is_visible, shifted
 from streamtext.track.fusion import WordEvidence
 from streamtext.track.history import Held, History
-from streamtext.track.ink import GONE, OUTSIDE
+from streamtext.track.ink import GONE, OUTSIDE, Sighting
 from streamtext.track.showing import Presenter, Tracked
 from streamtext.track.tracklet import FADING, WORN, Tracklet
 
@@ -40,6 +40,7 @@ class Parameters(NamedTuple):
 
 
 PARAMETERS = Parameters()
+REWRITTEN = 0.3  # the share of changed ink at which a line that is lost may have been replaced
 
 
 class Tracker:
@@ -91,27 +92,31 @@ class Tracker:
 
     def _carry(self, source: Frame, target: Frame, tracklets: list[Tracklet]) -> None:
         lines = [(t.template, t.sighting) for t in tracklets]
-        velocities, noises = [t.velocity for t in tracklets], [t.noise for t in tracklets]
+        # A line that is out of sight may come back where it was last seen.
+        guesses = [t.velocity if t.visible else t.last_place - t.pose[:, 2] for t in tracklets]
+        sightings, flows = carry(source, target, lines, guesses, [t.noise for t in tracklets])
         lost = []
-        for tracklet, sighting in zip(
-            tracklets, carry(source, target, lines, velocities, noises), strict=True
-        ):
+        for tracklet, sighting, flow in zip(tracklets, sightings, flows, strict=True):
             before = tracklet.sighting if tracklet.visible else None
             tracklet.visible = is_visible(sighting, before)
             if tracklet.visible:
                 tracklet.follow(target, sighting)
                 continue
             if before:
+                tracklet.last_place = before.pose[:, 2]
                 # Blur and fades take all letters at once, and their contrast with them.
                 partly = before.share < 0.7 or before.states.count(OUTSIDE) > len(before.states) / 3
                 tracklet.occluded = partly and before.contrast > FADING
-            lost.append(tracklet)
-        # A hidden line moves as most lines do.
+            lost.append((tracklet, flow))
+        # A covered line moves as most lines do, and a blurred one as its own pixels do.
         moves = [t.velocity * (t in tracklets) for t in self._tracklets if t.visible]
         drift = np.median(moves, axis=0) if moves and lost else np.zeros(2)
-        for tracklet in lost:
-            pose = shifted(tracklet.pose, drift)
-            tracklet.sighting = tracklet.template.test(target, pose)
+        for tracklet, flow in lost:
+            sighting = tracklet.template.test(target, tracklet.pose)
+            if not _is_rewritten(tracklet, sighting):
+                pose = shifted(tracklet.pose, drift if tracklet.occluded else flow)
+                sighting = tracklet.template.test(target, pose)
+            tracklet.sighting = sighting
 
     def observe(
         self,
@@ -168,7 +173,7 @@ class Tracker:
         if tracklet.visible:
             disputed = any(word.challenge[0] for word in tracklet.words)
             return disputed or (sighting.is_rewritten and self._presenter.is_credible(tracklet))
-        return sighting.changed > 0.3 and not tracklet.occluded and tracklet.failed_readings < 3
+        return _is_rewritten(tracklet, sighting) and tracklet.failed_readings < 3
 
     def _take(
         self, lines: list[Detection], read: list[list[WordView]], changed: list[Tracklet]
@@ -196,7 +201,7 @@ class Tracker:
         replaced: dict[Tracklet, Tracklet | None],
         passed: list[Tracklet],
     ) -> tuple[Tracklet | None, list[WordView]]:
-        """Gives a reading to its line, or starts one. Returns it, and the words that are not its."""
+        """Gives a reading to its line, or starts one. Returns it, and the words left over."""
         frame, quads = self._now.frame, geometry.as_quads([view.quad for view in views])
         reach = association.PARAMETERS.max_stray * geometry.heights(quads).max()
         around = geometry.bounds(quads.reshape(1, -1, 2)) + reach * np.array([-1, -1, 1, 1])
@@ -216,10 +221,12 @@ class Tracker:
             if changed := _changed_words(tracklet, views, frame):
                 self._retire(old := tracklet)
                 tracklet = old.without(frame, changed) or Tracklet.start(frame, detection, views)
+                tracklet.follows_change = True
         elif max(view.confidence for view in views) > (
             PARAMETERS.min_confidence if detected else change.PARAMETERS.min_confidence
         ):
             tracklet = Tracklet.start(frame, detection, views)
+            tracklet.resting = not detected
         else:
             return None, []
         if tracklet not in self._tracklets:
@@ -312,6 +319,12 @@ def _shows_more(detection: Detection, tracklet: Tracklet | None) -> bool:
     worn = tracklet.sighting.noise > WORN or tracklet.sighting.share < 0.95
     clearer = tracklet.sighting.contrast > PARAMETERS.better_view
     return new or doubtful or larger or worn or clearer
+
+
+def _is_rewritten(lost: Tracklet, sighting: Sighting) -> bool:
+    """Whether other ink fills its place. It also seems to where a line outruns the tracker."""
+    stays = lost.resting or lost.follows_change or lost.letters.isdigit()
+    return stays and not lost.occluded and sighting.changed > REWRITTEN
 
 
 def _changed_words(tracklet: Tracklet, views: list[WordView], frame: Frame) -> list[WordEvidence]:

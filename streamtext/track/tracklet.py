@@ -12,10 +12,11 @@ from streamtext.protocols import Detection, WordView
 from streamtext.records import Frame
 from streamtext.track import strip
 from streamtext.track.fusion import PARAMETERS, WordEvidence, best_account, view_weight
-from streamtext.track.ink import HIDDEN, THERE, TOLERANCES, Sighting, Template
+from streamtext.track.ink import CHANGED, THERE, Sighting, Template
 
 CROP_HEIGHT = 48
 WORN = 0.12  # the typical residual at which a template no longer fits well
+PROBATION = 1.0  # seconds for which a new word is watched for signs that it is a piece
 FADING = 0.7  # of the template's contrast
 
 
@@ -31,8 +32,11 @@ class Tracklet:
     visible: bool = True
     occluded: bool = False  # it went out of sight letter by letter
     velocity: Array = field(default_factory=lambda: np.zeros(2))  # pixels a frame
+    last_place: Array = field(default_factory=lambda: np.zeros(2))  # where it went out of sight
     noise: float = 1.0  # the typical residual when it was last whole
     read_height: float = 0.0  # of the text, in pixels, in the largest view that was read
+    resting: bool = False  # it is known not to move
+    follows_change: bool = False  # it began when a word of another line was proved to change
     next_reading: int = 0  # the first frame on which changed ink is worth reading again
     failed_readings: int = 0
     crop: Array = field(default_factory=lambda: np.empty(0))  # the best view that was read
@@ -87,10 +91,14 @@ class Tracklet:
         """It is visible on a new frame."""
         self.velocity = (sighting.pose - self.pose) @ self.middle
         self.sighting, self.occluded = sighting, False
-        whole = list(filter(self.is_whole, self.words))
-        for word in whole:
-            word.last_whole = frame.index
-        if len(whole) == len(self.words):
+        self.resting = bool(abs(self.velocity).max() < 0.05 * strip.text_height(self.pose))
+        for word in self.words:
+            states = sighting.states_in(word.cells)
+            if set(states) == {THERE}:
+                word.last_whole = frame.index
+            elif frame.time - word.since < PROBATION and sighting.contrast > FADING:
+                word.may_be_piece |= len(states) - states.count(THERE) - states.count(CHANGED) > 1
+        if all(word.last_whole == frame.index for word in self.words):
             self.noise = sighting.noise
         if not sighting.is_rewritten and not any(word.challenge[0] for word in self.words):
             self.next_reading = self.failed_readings = 0
@@ -128,7 +136,7 @@ class Tracklet:
         Returns whether it has a new template, with which more of it may be found on earlier frames.
         """
         before = self.letters
-        found = {self._add(view): view for view in views if self._counts(view)}
+        found = {self._add(view, frame.time): view for view in views if self._counts(view)}
         for word in self.rivals if searched else ():
             inside = searched and searched[0] < (word.start + word.end) / 2 < searched[1]
             if inside and word not in found and self._is_in_clear_view(word):
@@ -139,6 +147,7 @@ class Tracklet:
         confirmed = [w for w in self.words if w in found and found[w].reading.letters == w.letters]
         for word in confirmed:
             word.last_whole = frame.index
+            word.may_be_piece &= not self.is_whole(word)
         # A word can be read through a dissolve or the edge of a passer-by, which must not be kept.
         worn = not self.visible or self.sighting.noise > WORN
         good = [word for word in confirmed if worn or word.is_good_view(found[word])]
@@ -157,7 +166,7 @@ class Tracklet:
             if pieces and not word.id:
                 first = min(pieces, key=lambda piece: piece.id or 0)
                 word.id, first.id = first.id, None
-        self.rivals = self.words + others[: 3 * len(self.words)]
+        self.rivals = self.words + others[: 3 * len(self.words) + 4]
 
     def absorb(self, other: Tracklet) -> None:
         """Takes over the words of another piece of the same line."""
@@ -168,7 +177,8 @@ class Tracklet:
         self.decide()
 
     def _is_in_clear_view(self, word: WordEvidence) -> bool:
-        return not (self._is_fading or word.challenge[0] or self.sighting.obscures(word.cells))
+        obscured = self.sighting.obscures(word.cells) and word.is_established
+        return not (self._is_fading or word.challenge[0] or obscured)
 
     @property
     def _is_fading(self) -> bool:
@@ -191,11 +201,11 @@ class Tracklet:
             for word in under
         )
 
-    def _add(self, view: WordView) -> WordEvidence:
+    def _add(self, view: WordView, time: float) -> WordEvidence:
         weight = view_weight(view, self.pose)
         accounts = [word for word in self.rivals if word.is_account_of(view)]
         if not accounts:
-            self.rivals.append(WordEvidence(view, weight))
+            self.rivals.append(WordEvidence(view, weight, time))
             return self.rivals[-1]
         word = max(accounts, key=lambda w: (w.letters == view.reading.letters, w.confidence))
         word.add(view, weight)
@@ -204,11 +214,6 @@ class Tracklet:
     def _refresh(self, frame: Frame, confirmed: list[WordEvidence]) -> None:
         """Only a reading renews the template, so the pixels cannot drift away from the text."""
         hidden = [w.cells for w in self.words if w not in confirmed and not self.is_whole(w)]
-        if self.visible and self.sighting.noise < TOLERANCES.min_residual:
-            # A word can be read through the edge of what covers it, which must not be kept.
-            states = zip(self.template.cells, self.sighting.states, strict=True)
-            inked = [k for k, state in states if state == HIDDEN and self.template.has_ink(k)]
-            hidden += [range(k, k + 1) for k in inked]
         cells = [word.cells for word in self.words]
         self.template = self.template.renewed(frame, self.pose, cells, hidden)
         self.sighting = self.template.test(frame, self.pose)
