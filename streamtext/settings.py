@@ -31,8 +31,21 @@ WEB_HOST = "127.0.0.1"
 WEB_PORT = 8420
 
 
-@cache
+_cpu_limit: int | None = None
+
+
+def limit_cpus(count: int) -> None:
+    """For a process that shares the machine with others of the same run."""
+    global _cpu_limit
+    _cpu_limit = count
+
+
 def usable_cpus() -> int:
+    return min(_cpu_limit, _granted_cpus()) if _cpu_limit else _granted_cpus()
+
+
+@cache
+def _granted_cpus() -> int:
     """The CPUs that this process may use, which in a container are fewer than the host's."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     try:
@@ -104,6 +117,9 @@ def _certificates(value: str | os.PathLike[str]) -> Path:
     return path
 
 
+# An alias is evaluated late, so naming these protocols does not load numpy for --help or search.
+type OwnDetector = Detector | LineDetector
+type OwnReader = Reader | WordReader
 type PathLike = str | os.PathLike[str]
 type Boxes = str | Sequence[float] | Sequence[str | Sequence[float]]
 
@@ -111,8 +127,8 @@ type Boxes = str | Sequence[float] | Sequence[str | Sequence[float]]
 class Options(TypedDict, total=False):
     """The keywords of `spot`, `stream` and `read_crop`: the settings, in users' forms."""
 
-    detector: str | Detector | LineDetector | None
-    reader: str | Reader | WordReader | None
+    detector: str | OwnDetector | None
+    reader: str | OwnReader | None
     device: str | None
     workers: int | None
     models: PathLike | None
@@ -167,8 +183,8 @@ class Settings:
     ca_file: Path | None = None  # None: the system's certificates
 
     # A user's own stages, which take the place of the named ones. They need not be hashable.
-    own_detector: Detector | LineDetector | None = dataclasses.field(default=None, hash=False)
-    own_reader: Reader | WordReader | None = dataclasses.field(default=None, hash=False)
+    own_detector: OwnDetector | None = dataclasses.field(default=None, hash=False)
+    own_reader: OwnReader | None = dataclasses.field(default=None, hash=False)
 
     @classmethod
     def of(cls, **given: Any) -> Settings:

@@ -12,6 +12,14 @@ from tests.support import picture, write_video
 TOOLS = Path(__file__).parent.parent / ".tools"
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_state(tmp_path_factory):
+    """Keeps the journal of outputs out of the user's home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def clip(tmp_path_factory):
     """Two seconds of EXIT sliding right, a pixel a frame."""

@@ -18,6 +18,7 @@ from streamtext.cli.evaluate import evaluate
 from streamtext.cli.inspect import inspect
 from streamtext.cli.read import read
 from streamtext.cli.run import run
+from streamtext.cli.search import search
 from streamtext.cli.train import train
 from streamtext.errors import PipeClosedError, SettingsError, StreamtextError
 lazy from streamtext.cli.messages import complain
@@ -95,5 +96,5 @@ def main() -> None:
     process.tune()
 
 
-for command in (run, read, inspect, evaluate, train, cameras):
+for command in (run, search, read, inspect, evaluate, train, cameras):
     main.add_command(command)

@@ -7,7 +7,9 @@ from datetime import datetime
 from threading import Lock
 
 from streamtext.errors import OutputError
+from streamtext.outputs.batch import Batch
 from streamtext.outputs.days import DayCutter
+from streamtext.outputs.document.output import DocumentOutput
 from streamtext.outputs.files.file import OutputFile
 from streamtext.outputs.output import STANDARD_OUTPUT, Ending, Output, reported
 from streamtext.outputs.targets import Target
@@ -59,12 +61,18 @@ class Router:
     """A file is reserved when a source for it begins, and changed only once a frame is read."""
 
     def __init__(
-        self, targets: Sequence[Target], viewers: Sequence[Output], force: bool, began: datetime
+        self,
+        targets: Sequence[Target],
+        viewers: Sequence[Output],
+        force: bool,
+        began: datetime,
+        batch: Batch | None = None,
     ) -> None:
         """`viewers` get every source's results, and stay the caller's to close."""
         # Files come first, so that none is finished only after a wait for a receiver.
         self.targets = sorted(targets, key=lambda target: not target.is_file)
         self.viewers = [_Open(viewer, STANDARD_OUTPUT) for viewer in viewers]
+        self.batch = batch or Batch([], [], began)
         self._force, self._began = force, began
         self._day_starts = {began.date(): began}
         self._open: dict[str, _Open] = {}
@@ -84,8 +92,12 @@ class Router:
             if target.is_file and place in self._finished:
                 raise OutputError(f"{place}: this run has already finished writing it")
             if entry is None or entry.retired:
+                force = self._force or place in self.batch.reusable
+                keep = self.batch.resuming and target.kind.resumable
                 with reported(target.shown(place)):
-                    output, file = target.open(place, settings, self._force)
+                    output, file = target.open(place, settings, force, keep)
+                    if isinstance(output, DocumentOutput):
+                        output.expect(self.batch.stamps(name if target.per_source else None))
                 entry = self._open[place] = _Open(output, target.shown(place), file)
                 for source in self._failures.pop(place, ()):
                     entry.record_failure(source)
@@ -132,6 +144,7 @@ class Router:
     def close(self) -> None:
         """Once every route has ended. One output's failure keeps no other from closing."""
         with ExitStack() as every_one:
+            every_one.callback(self.batch.close)
             for entry in reversed(self._entries()):
                 every_one.callback(entry.close)
 
@@ -161,8 +174,10 @@ class Route:
                 output.begin(self._source)
 
     def _join(self, target: Target) -> None:
-        self._entries[target] = self._router.acquire(target, self._name, self._day, self._settings)
-        with self._entries[target].use() as output:
+        entry = self._router.acquire(target, self._name, self._day, self._settings)
+        self._entries[target] = entry
+        self._router.batch.record(target, entry.shown, self._source, finished=False)
+        with entry.use() as output:
             output.begin(self._source)
 
     def _leave(self, target: Target, ending: Ending, done: bool) -> None:
@@ -172,6 +187,8 @@ class Route:
                 output.end(self._source, ending)
         finally:
             self._router.release(entry, done)
+        if ending.status == "complete":
+            self._router.batch.record(target, entry.shown, self._source, finished=True)
 
     def _start_day(self, now: datetime) -> None:
         self._day, ending = now, self._cutter.end_day()

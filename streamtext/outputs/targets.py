@@ -3,16 +3,18 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Literal
 
 from streamtext import urls
 from streamtext.errors import OutputError, SettingsError
+from streamtext.outputs.files.archive import Archive
 from streamtext.outputs.files.file import OutputFile, exists_error
 from streamtext.outputs.files.jsonl import JsonLines, write_stdout
+from streamtext.outputs.files.notes import Notes
 from streamtext.outputs.files.picture import AnnotatedPicture
 from streamtext.outputs.files.report import Report
 from streamtext.outputs.files.subtitles import Subtitles
@@ -26,6 +28,8 @@ from streamtext.settings import Settings
 
 STDOUT = "-"
 
+type Needs = Literal["stills", "crops", "frames"]
+
 
 @dataclass(frozen=True)
 class Kind[Place]:
@@ -34,6 +38,8 @@ class Kind[Place]:
     open: Callable[[Place, Settings], Output]
     shared: bool  # several sources can go into one
     paced: bool = False  # someone watches it, so a file must go at its own speed
+    needs: tuple[Needs, ...] = ()  # the pixels that it uses, which another process has to send
+    resumable: bool = False  # a later run can add to it, and it knows what it has
 
 
 def _table(file: OutputFile, settings: Settings) -> Output:
@@ -45,10 +51,14 @@ def _table(file: OutputFile, settings: Settings) -> Output:
 FILES: dict[str, Kind[OutputFile]] = {
     ".jsonl": Kind(lambda file, _: JsonLines(file.write), shared=True),
     ".csv": Kind(_table, shared=True),
-    ".html": Kind(lambda file, _: Report(file), shared=True),
-    ".mp4": Kind(lambda file, _: AnnotatedVideo(file), shared=False),
+    ".html": Kind(Report, shared=True, needs=("stills",)),
+    ".md": Kind(lambda file, _: Notes(file), shared=True, needs=("stills",)),
+    ".txt": Kind(lambda file, _: Notes(file), shared=True),
+    ".db": Kind(lambda file, _: Archive(file), shared=True, resumable=True),
+    ".mp4": Kind(lambda file, _: AnnotatedVideo(file), shared=False, needs=("frames",)),
     **dict.fromkeys(
-        (".png", ".jpg", ".jpeg"), Kind(lambda file, _: AnnotatedPicture(file), shared=False)
+        (".png", ".jpg", ".jpeg"),
+        Kind(lambda file, _: AnnotatedPicture(file), shared=False, needs=("frames",)),
     ),
     **dict.fromkeys(
         (".srt", ".vtt"),
@@ -60,11 +70,12 @@ URLS: dict[str, Kind[str]] = {
         mqtt.PORTS, Kind(lambda url, settings: mqtt.Mqtt(url, settings.by), shared=True)
     ),
     **dict.fromkeys(
-        ("http", "https"), Kind(lambda url, settings: Webhook(url, settings.by), shared=True)
+        ("http", "https"),
+        Kind(lambda url, settings: Webhook(url, settings.by), shared=True, needs=("crops",)),
     ),
     **dict.fromkeys(
         ("rtsp", "rtsps", "rtmp", "rtmps"),
-        Kind(lambda url, _: Broadcast(url), shared=False, paced=True),
+        Kind(lambda url, _: Broadcast(url), shared=False, paced=True, needs=("frames",)),
     ),
 }
 
@@ -99,9 +110,11 @@ class Target:
         self.daily = "{date}" in template
         self.per_source = "{name}" in template or not kind.shared
 
-    def open(self, place: str, settings: Settings, force: bool) -> tuple[Output, OutputFile | None]:
+    def open(
+        self, place: str, settings: Settings, force: bool, keep: bool = False
+    ) -> tuple[Output, OutputFile | None]:
         """The caller commits and closes the file, if there is one."""
-        file = OutputFile(Path(place), force) if self.is_file else None
+        file = OutputFile(Path(place), force, keep) if self.is_file else None
         settings = replace(settings, run_fields=()) if self.per_source else settings
         return self.kind.open(file or place, settings), file
 
@@ -151,8 +164,12 @@ def check(
     inputs: Sequence[str],
     force: bool,
     began: datetime,
+    reusable: Container[str] = (),
 ) -> None:
-    """Refuses a run that would overwrite something or write one file twice."""
+    """Refuses a run that would overwrite something or write one file twice.
+
+    The `reusable` files are a resumed run's own.
+    """
     protected = set(map(_identity, inputs))
     planned: set[str] = set()
     for target in targets:
@@ -166,7 +183,7 @@ def check(
                 raise OutputError(f"{target.shown(place)}: named twice as an output")
             planned.add(key)
             if target.is_file:
-                _check_file(place, protected, force)
+                _check_file(place, protected, force or place in reusable)
 
 
 def check_file(place: Path, inputs: Sequence[Path], force: bool) -> None:

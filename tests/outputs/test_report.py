@@ -1,45 +1,144 @@
+from dataclasses import replace
+from datetime import datetime
+
+import pytest
 from playwright.sync_api import expect
 
+from streamtext.archive.stamps import stamp
+from streamtext.outputs.batch import Batch, Member
 from streamtext.outputs.output import Ending
-from tests.outputs.scripted import begin, routed, router_for, track
-from tests.support import cli, result, word, write_picture
+from streamtext.outputs.router import Router
+from streamtext.outputs.targets import Target
+from streamtext.records import Field, SourceInfo
+from streamtext.settings import Settings
+from tests.outputs.screenplay import LECTURE, PHRASES, QUERIES, Cue, perform, write
+from tests.outputs.scripted import begin, routed
+from tests.support import cli, picture, result, word, write_video
 
 MARKUP = "</script><img/src=x/onerror=boom()><!--"
 
 
-def test_the_report_lists_and_searches_many_sources(page, clip, tmp_path):
-    cli("run", clip, write_picture(tmp_path / "b.png", "Café open"), "-o", tmp_path / "a.html")
+@pytest.fixture
+def report(page, tmp_path):
+    def show(sources, **settings):
+        write([tmp_path / "a.html"], sources, **settings)
+        page.goto((tmp_path / "a.html").as_uri())
+
+    return show
+
+
+def test_a_hit_opens_the_video_at_its_moment_or_else_the_stored_picture(page, tmp_path):
+    frames = [picture()] * 25 + [picture("Fire exit")] * 25
+    video = write_video(tmp_path / "my #1 100%.mp4", frames)
+    cli("run", video, "-o", tmp_path / "out/a.html")
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "a.html").as_uri())
-    expect(page.locator("#count")).to_have_text("3 words in 2 sources")
-    expect(page.locator(".word").first).to_contain_text("00:00.0 \u2013 00:02.0")
-    assert page.locator(".word img").first.evaluate("image => image.naturalHeight") == 48
-    page.locator("canvas").first.click()
-    expect(page.locator(".found b")).to_have_text("EXIT")
-    page.fill("#search", "cafe")
-    expect(page.locator(".word b")).to_have_text(["Café"])
+    page.goto((tmp_path / "out/a.html").as_uri())
+    page.fill("#search", "exit")
+    page.click("mark")
+    expect(page.locator("video")).to_be_visible()
+    assert 1 < page.locator("video").evaluate("video => video.currentTime") < 2
+    outline, screen = (page.locator(part).bounding_box() for part in ("polygon", "video"))
+    for side, length in (("x", "width"), ("y", "height")):  # the text is centred
+        middles = [box[side] + box[length] / 2 for box in (outline, screen)]
+        assert abs(middles[0] - middles[1]) < 0.05 * screen[length]
+    video.unlink()
+    page.reload()
+    expect(page.locator("#about")).to_contain_text("a stored picture")
+    assert page.locator("#screen img").evaluate("image => image.naturalWidth") == 320
+    expect(page.locator("polygon")).to_be_visible()
     assert all(url.startswith(("file:", "data:")) for url in requests)
 
 
-def test_markup_stays_text_in_the_report(page, tmp_path):
-    with routed(tmp_path / "a.html", source=MARKUP) as route:
-        route.write(result(0, word(MARKUP), ended=(track(MARKUP),), source=MARKUP))
-    page.goto((tmp_path / "a.html").as_uri())
-    expect(page.locator(".word b")).to_have_text(MARKUP)
-    expect(page.locator("h2")).to_have_text(MARKUP)
+def test_the_report_finds_what_the_archive_does(page, report):
+    report({"a.mp4": PHRASES})
+    for query, fuzzy, lines in QUERIES:
+        found = page.evaluate(
+            """([query, fuzzy]) => {
+                history.replaceState(null, "", "#" + new URLSearchParams({ q: query, ...(fuzzy && { fuzzy }) }));
+                dispatchEvent(new Event("popstate"));
+                return [...document.querySelectorAll(".line:has(mark)")].map((line) => line.textContent);
+            }""",
+            [query, fuzzy],
+        )
+        assert found == lines, query
+    page.fill("#search", "lodz and strasse")
+    expect(page.locator("mark")).to_have_text("Łódź and Straße")
+
+
+def test_the_document_copies_as_text_and_is_reached_by_timeline_keyboard_and_history(page, report):
+    report({"a.mp4": LECTURE})
+    copied = page.evaluate(
+        """() => {
+            getSelection().selectAllChildren(document.querySelector("article").parentNode);
+            const text = getSelection().toString();
+            getSelection().empty();
+            return text;
+        }"""
+    )
+    assert [*filter(None, copied.splitlines())] == [
+        *("Cell theory", "Cells are the unit of life", "Each comes from another"),
+        *("Northfield College", "Mitochondria", "They use sugar to produce energy for the cell."),
+    ]
+    timeline = page.get_by_role("slider")
+    timeline.click(position={"x": 0.8 * timeline.bounding_box()["width"], "y": 5})
+    expect(page.locator(".found h3")).to_have_text("Mitochondria")
+    timeline.press("Home")
+    timeline.press("Enter")
+    expect(page.locator("article:focus h3")).to_have_text("Cell theory")
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog h2")).to_have_text("Cell theory")
+    page.go_back()
+    expect(page.locator("dialog")).to_be_hidden()
+    page.locator("#search").press_sequentially("zz")
+    expect(page.locator("main")).to_contain_text("Nothing matches “zz”")
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("")
+    expect(page.locator("#count")).to_have_text("7 lines in 1 source")
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_markup_stays_text_in_the_report_by_word(page, report):
+    report({MARKUP: [Cue(f"{MARKUP} twice", 0, 1)]}, by="word")
+    expect(page.locator(".line")).to_have_text([MARKUP, "twice"])
+    expect(page.locator("summary h2")).to_have_text(MARKUP)
 
 
 def test_the_report_names_the_sources_that_were_not_read_to_their_end(page, tmp_path):
-    router = router_for(tmp_path / "a.html")
-    for status in ("failed", "complete", "truncated", None):
-        route = begin(router, str(status))
-        if status != "failed":
-            route.write(result(0, word("EXIT"), ended=(track("EXIT"),), source=str(status)))
-        if status:
-            route.end(Ending(status))
+    names = ["failed", "complete", "truncated", "open", "next"]
+    targets, now = [Target(str(tmp_path / "a.html"))], datetime.now()
+    batch = Batch([Member(name, name, stamp(name, Settings())) for name in names], targets, now)
+    router = Router(targets, [], False, now, batch)
+    router.record_failure(SourceInfo("failed"), Settings())
+    for name in names[1:-1]:
+        route = begin(router, name)
+        for frame in perform([Cue("EXIT", 0, 0.5)], name, seconds=2):
+            route.write(frame)
+        if name != "open":
+            route.end(Ending(name))
     page.goto((tmp_path / "a.html").as_uri())  # while it is being written
-    expect(page.locator(".bar .dim")).to_have_text(
-        ["0 words · failed", "1 word", "1 word · truncated", "1 word · unfinished"]
+    expect(page.locator("#problems p")).to_have_text(
+        ["Failed: failed", "Truncated: truncated", "Unfinished: open", "Not reached: next"]
     )
+    expect(page.locator(".line")).to_have_text(["EXIT"] * 3)
     router.close()
+
+
+def test_a_field_is_charted_with_a_gap_where_it_cannot_be_read(page, tmp_path):
+    with routed(tmp_path / "a.html") as route:
+        for i in range(30):
+            value = (-1.5, None, 2.5)[i // 10]
+            volts = Field("volts", "number", value and str(value), value, 0.9, word("").quad)
+            route.write(replace(result(i), fields=frozendict(volts=volts)))
+    page.goto((tmp_path / "a.html").as_uri())
+    chart = page.get_by_role("slider", name="volts")
+    for shown in ("-1.5 at 00:00.0", "unreadable at 00:00.4", "2.5 at 00:00.8"):
+        chart.press("ArrowRight")
+        expect(page.locator("output")).to_have_text(shown)
+    first, gap, last = chart.evaluate(
+        """canvas => [0.2, 0.5, 0.9].map((share) => canvas.getContext("2d")
+            .getImageData(share * canvas.width, 0, 1, canvas.height).data
+            .findIndex((level, i) => i % 4 === 0 && level > 200))"""
+    )
+    assert first > last > 0 and gap == -1

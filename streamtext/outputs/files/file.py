@@ -25,10 +25,10 @@ class OutputFile:
     permissions and lets `tail -f` go on following it.
     """
 
-    def __init__(self, path: Path, force: bool) -> None:
-        """Without `force`, the file must not exist."""
+    def __init__(self, path: Path, force: bool, keep: bool = False) -> None:
+        """Without `force` or `keep`, the file must not exist. `keep` adds to its contents."""
         self.path = path
-        self._created = None if force and path.exists() else Path(os.path.realpath(path))
+        self._created = None if (force or keep) and path.exists() else Path(os.path.realpath(path))
         if self._created:
             self._created.parent.mkdir(parents=True, exist_ok=True)
             try:
@@ -37,12 +37,14 @@ class OutputFile:
                 raise exists_error(path) from None
         else:
             self._file = open(path, "wb", opener=_open_untruncated)  # noqa: SIM115
-        self._regular = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)  # no pipe or device
-        if self._regular and _is_locked_elsewhere(self._file.fileno()):
+        self.regular = stat.S_ISREG(os.fstat(self._file.fileno()).st_mode)  # no pipe or device
+        if self.regular and _is_locked_elsewhere(self._file.fileno()):
             self._file.close()
             raise OutputError(f"{path}: another run is writing it")
         self._held = b""  # written before the commit
-        self._committed = self._replaced = False
+        self._committed, self._replaced = False, keep
+        if keep and self.regular:
+            self._file.seek(0, os.SEEK_END)
 
     def commit(self) -> None:
         """Lets the first bytes that are written, or else `close`, replace the old contents."""
@@ -60,23 +62,27 @@ class OutputFile:
             self._file.write(data)
             self._file.flush()
 
-    def rewrite(self, data: bytes) -> None:
-        """Makes `data` the whole file. A pipe cannot take back what it has been given."""
+    def rewrite(self, data: bytes, start: int = 0) -> None:
+        """Replaces all from byte `start` on. A pipe cannot take back what it has been given."""
         if not self._committed:
-            self._held = data
+            self._held = self._held[:start] + data
             return
         self._replaced = True
-        if self._regular:
-            self._file.seek(0)
+        if self.regular:
+            self._file.seek(start)
         self._file.write(data)
         self._file.flush()
-        if self._regular:
+        if self.regular:
             self._file.truncate()
 
     def hand_over(self) -> Path:
-        """Empties the file, for a library that opens it by name. It stays reserved."""
+        """Empties the file, unless it is kept, for a library that opens it by name."""
         self.commit()
-        self.rewrite(b"")
+        if not self._replaced:
+            self.rewrite(b"")
+        if sys.platform not in ("linux", "win32"):  # there our lock would shut out SQLite's
+            with suppress(OSError):
+                fcntl.flock(self._file, fcntl.LOCK_UN)
         return self.path
 
     def close(self) -> None:

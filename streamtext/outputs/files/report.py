@@ -1,60 +1,142 @@
-"""One self-contained HTML page of every word, with its crop and times."""
+"""One self-contained HTML page: each source as a document, with its pictures and a search box."""
 
+import base64
 import json
-from pathlib import Path
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
-from streamtext.geometry import Array
+from streamtext.archive import matching
+from streamtext.archive.stamps import Stamp
+from streamtext.outputs.changes import FieldChanges
+from streamtext.outputs.document.outline import Outline
+from streamtext.outputs.document.output import DocumentOutput
+from streamtext.outputs.document.page import Entry, Page, Still
 from streamtext.outputs.files.file import OutputFile
-from streamtext.outputs.output import Ending, TrackOutput
-from streamtext.outputs.pictures import BETTER_VIEW, data_url, word_crop
-from streamtext.records import FrameResult, SourceInfo, Track, view_quality
+from streamtext.outputs.output import Ending
+from streamtext.records import FrameResult, Line, Quad, SourceInfo, Word
+from streamtext.settings import Settings
 
 PAGES = Path(__file__).parent.with_name("pages")
+PARTS = (
+    *("style.css", "report.css", "shared.js"),
+    *("matching.js", "records.js", "timeline.js", "player.js", "report.js"),
+)
 
 
-class Report(TrackOutput):
-    """Each word is written as its track ends, so a long video takes no more memory."""
+@dataclass
+class _Source:
+    outline: Outline = field(default_factory=Outline)
+    span: tuple[float, float] | None = None
 
-    def __init__(self, file: OutputFile) -> None:
-        self._file = file
+
+class Report(DocumentOutput):
+    """Records are appended to the page as they are finished, so it opens at any moment."""
+
+    def __init__(self, file: OutputFile, settings: Settings) -> None:
+        super().__init__(stills=True)
+        self._file, self._by = file, settings.by
+        self._turned = bool(settings.mirror or settings.rotate)  # the video would not fit the quads
+        self._changes = FieldChanges()
+        self._sources: dict[str, _Source] = {}
+        self._numbers = count()
+        self._latest_still: tuple[Still | None, int] = None, 0
         page = (PAGES / "report.html").read_text(encoding="utf-8")
-        for name in ("style.css", "shared.js", "report.js"):
+        for name in PARTS:
             page = page.replace(f"/* {name} */", (PAGES / name).read_text(encoding="utf-8"))
         file.write(page.encode())
-        self._views: dict[tuple[str, int | None], tuple[float, Array, str]] = {}
-        self._places: dict[tuple[str, int | None], int] = {}  # in reading order, when first seen
-        self._spans: dict[str, tuple[float, float]] = {}
+        rules = matching.PLAIN_LETTERS, matching.SPACED, matching.MIN_FUZZY_LETTERS
+        self._record("rules", by=self._by, matching=rules)
 
-    def _record(self, **record: Any) -> None:
+    def _record(self, kind: str, **record: Any) -> None:
         # Only a "<" could end the element or open a comment in it.
-        text = json.dumps(record).replace("<", "\\u003c")
+        text = json.dumps({"type": kind, **record}).replace("<", "\\u003c")
         self._file.write(f'<script type="application/json">{text}</script>\n'.encode())
 
+    def expect(self, batch: Mapping[str, Stamp]) -> None:
+        self._record("batch", sources=list(batch))
+
+    def begin(self, source: SourceInfo) -> None:
+        super().begin(source)
+        self._sources[source.name] = _Source()
+        video = (
+            self._link(source.path) if source.path and not (source.still or self._turned) else None
+        )
+        self._record("source", source=source.name, still=source.still, video=video)
+
+    def _link(self, video: str) -> str:
+        """Relative, so that the report can be moved together with its videos."""
+        path = Path(os.path.realpath(video))
+        with suppress(ValueError):  # on another drive
+            relative = os.path.relpath(path, os.path.realpath(self._file.path.parent))
+            return quote(os.fsencode(PurePath(relative).as_posix()))
+        return path.as_uri()
+
     def write(self, result: FrameResult) -> None:
-        start, _ = self._spans.get(result.source, (result.time, 0))
-        self._spans[result.source] = start, result.time + result.duration
-        for place, word in enumerate(result.words):
-            quality = view_quality(word.quad, word.confidence, result.width, result.height)
-            key = result.source, word.track
-            self._places.setdefault(key, place)
-            if key not in self._views or quality > BETTER_VIEW * self._views[key][0]:
-                self._views[key] = quality, word_crop(result.image, word), result.lines[word.line]
+        source = self._sources[result.source]
+        if source.span is None:
+            epoch = result.clock and result.clock.timestamp() - result.time
+            self._record("start", source=result.source, time=result.time, epoch=epoch)
+        source.span = source.span[0] if source.span else result.time, result.time + result.duration
+        for now in self._changes.of(result):
+            change = round(result.time, 3), now.text, now.value
+            name = f"{now.name} ({now.unit})" if now.unit else now.name
+            self._record("field", source=result.source, name=name, change=change)
         super().write(result)
 
-    def add_track(self, source: str, track: Track) -> None:
-        if view := self._views.pop((source, track.id), None):
-            times = {"start": round(track.start, 3), "end": round(track.end, 3)}
-            shown = {
-                "crop": data_url(view[1]),
-                "line": view[2],
-                "place": self._places.pop((source, track.id)),
-            }
-            self._record(
-                source=source, text=track.text, confidence=track.confidence, **times, **shown
-            )
+    def add_page(self, source: str, page: Page) -> None:
+        self._sources[source].outline.add(page)
+        passages = [
+            {"heading": passage.heading, "items": [*self._items(e) for e in passage.entries]}
+            for passage in page.passages
+        ]
+        self._record("page", source=source, scrolling=page.scrolling, passages=passages)
+
+    def _items(self, entry: Entry) -> list[dict[str, Any]]:
+        """The line, or each of its words."""
+        line = entry.line
+        common = {
+            "start": round(line.start, 3),
+            "end": round(line.end, 3),
+            "time": round(entry.time, 3),
+            "size": entry.size,
+            "still": self._still(entry.still) if entry.still else None,
+        }
+
+        def item(part: Line | Word, quad: Quad) -> dict[str, Any]:
+            corners = [round(value) for point in quad for value in point]
+            return {"text": part.text, "confidence": part.confidence, "quad": corners, **common}
+
+        if self._by == "word" and line.words:
+            quads = {word.track: word.quad for word in entry.shown.words}
+            items = [item(word, quads.get(word.track, entry.shown.quad)) for word in line.words]
+        else:
+            items = [item(line, entry.shown.quad)]
+        if not entry.wraps:
+            items[-1]["breaks"] = True
+        return items
+
+    def _still(self, still: Still) -> int:
+        """Stores it apart from the records, so that the page decodes it only to show it."""
+        if still is not self._latest_still[0]:
+            self._latest_still = still, next(self._numbers)
+            about = f'id="still-{self._latest_still[1]}" data-box="{list(still.box)}"'
+            data = base64.b64encode(still.jpeg).decode()
+            self._file.write(f'<script type="image/jpeg" {about}>{data}</script>\n'.encode())
+        return self._latest_still[1]
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
         super().end(source, ending)
-        span = self._spans.pop(source.name, (0, 0))
-        self._record(source=source.name, span=span, status=ending.status)
+        own = self._sources.pop(source.name)
+        sections = [
+            {"pictured": section.pictured, "parts": [part[:2] for part in section.parts]}
+            for section in own.outline.sections()
+        ]
+        self._record(
+            "end", source=source.name, span=own.span, status=ending.status, sections=sections
+        )

@@ -1,86 +1,189 @@
-const PAGE = 120; // words shown at first, for each source
-const LANES = 7;
+// The list of sources, and the search. Only what is open is built, so a large report stays quick.
+const ROWS_AT_ONCE = 150; // of one source
+const ROWS_AT_FIRST = 150; // further sources start closed
+const PROBLEMS = { failed: "Failed", truncated: "Truncated", stopped: "Stopped", unfinished: "Unfinished", "not reached": "Not reached" };
 
-function readSources() {
-  const sources = new Map();
-  for (const script of document.querySelectorAll('script[type="application/json"]')) {
-    const record = JSON.parse(script.textContent);
-    if (!sources.has(record.source)) sources.set(record.source, { name: record.source, words: [] });
-    const source = sources.get(record.source);
-    if (record.span) Object.assign(source, { span: record.span, status: record.status });
-    else source.words.push(record);
-  }
-  for (const source of sources.values()) {
-    source.words.sort((a, b) => a.start - b.start || a.place - b.place);
-    source.span ??= [0, source.words.reduce((end, word) => Math.max(end, word.end), 0)];
-  }
-  return [...sources.values()];
-}
-
-function drawTimeline(canvas, source, hits) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const [start, end] = source.span;
-  const x = (time) => ((time - start) / (end - start)) * width;
-  const lit = new Set(hits);
-  for (const wanted of [false, true]) {
-    pen.fillStyle = wanted ? (hits.length < source.words.length ? "#ffd60a" : "#ffd60a70") : "#273040";
-    source.words.forEach((word, i) => {
-      if (lit.has(word) !== wanted) return;
-      pen.fillRect(x(word.start), (i % LANES) * 9, Math.max(x(word.end) - x(word.start) - 1, 2), 6);
-    });
-  }
-  pen.fillStyle = "#93a0b4";
-  pen.font = "12px system-ui, sans-serif";
-  for (let tick = 0; tick <= 4; tick++) {
-    pen.textAlign = tick === 0 ? "left" : tick === 4 ? "right" : "center";
-    pen.fillText(timecode(start + ((end - start) * tick) / 4), (width * tick) / 4, height - 3);
-  }
-}
-
-function sourcePanel(source, hits) {
-  const [start, end] = source.span;
-  const list = element("div", { className: "words" });
-  const more = element("button", { className: "more" }, "Show more");
-  const showUpTo = (count) => {
-    for (const word of hits.slice(list.children.length, count)) {
-      list.append(wordCard(word, end > start ? `${timecode(word.start)} – ${timecode(word.end)}` : "picture"));
-    }
-    more.hidden = list.children.length >= hits.length;
-  };
-  more.onclick = () => showUpTo(list.children.length + 4 * PAGE);
-  showUpTo(PAGE);
-
-  const timeline = element("canvas", { hidden: end <= start, title: "Click to go to that time" });
-  new ResizeObserver(() => drawTimeline(timeline, source, hits)).observe(timeline);
-  timeline.onclick = (event) => {
-    const time = start + ((end - start) * event.offsetX) / timeline.clientWidth;
-    showUpTo(hits.findLastIndex((word) => word.start <= time) + PAGE);
-    [...list.children].forEach((card, i) => card.classList.toggle("found", hits[i].start <= time && time < hits[i].end));
-    (list.querySelector(".found") ?? list.children[hits.findIndex((word) => word.start > time)])?.scrollIntoView({ block: "center" });
-  };
-  const note = source.status === "complete" ? "" : ` · ${source.status ?? "unfinished"}`;
-  const title = element("div", { className: "bar" }, element("h2", {}, source.name), element("span", { className: "dim" }, counted(hits.length, "word") + note));
-  return element("section", { className: "panel" }, title, timeline, list, more);
-}
+const { rules, sources } = readRecords();
+const matching = matcher(rules.matching);
+const [search, fuzzy] = ["search", "fuzzy"].map((id) => document.getElementById(id));
 
 function counted(number, noun) {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-addEventListener("DOMContentLoaded", () => {
-  const sources = readSources();
-  const search = document.getElementById("search");
-  search.oninput = () => {
-    const query = folded(search.value);
-    const found = sources
-      .map((source) => [source, source.words.filter((word) => matches(word, query))])
-      .filter(([, hits]) => hits.length || !query);
-    document.querySelector("main").replaceChildren(...found.map((pair) => sourcePanel(...pair)));
-    const total = found.reduce((sum, [, hits]) => sum + hits.length, 0);
-    document.getElementById("count").textContent = `${counted(total, "word")} in ${counted(found.length, "source")}`;
+// The state is in the address, so that Back, Reload and bookmarks work.
+const state = () => new URLSearchParams(location.hash.slice(1));
+
+function navigate(changes, replace) {
+  const next = state();
+  for (const [key, value] of Object.entries(changes)) value ? next.set(key, value) : next.delete(key);
+  history[replace ? "replaceState" : "pushState"]({ opened: Boolean(changes.at) }, "", `#${next}`);
+  showState();
+}
+
+function openItems(source, items) {
+  navigate({ at: [sources.indexOf(source), ...new Set(items.map((item) => item.number))].join("-") });
+}
+
+function itemNode(source, item, hits) {
+  const node = element("span", { className: "line" });
+  const own = hits.filter((hit) => hit.some((part) => part.item === item));
+  let at = 0;
+  for (const part of own.flat().filter((part) => part.item === item)) {
+    const [from, to] = matching.unfolded(item.text, part.first, part.last);
+    if (from < at) continue;
+    node.append(item.text.slice(at, from), element("mark", {}, item.text.slice(from, to)));
+    at = to;
+  }
+  node.append(item.text.slice(at));
+  const open = () => openItems(source, own[0]?.map((part) => part.item) ?? [item]);
+  node.onclick = () => getSelection().isCollapsed && open(); // a drag selects text
+  if (hits.some((hit) => hit[0].item === item)) {
+    Object.assign(node, { tabIndex: 0, role: "link" });
+    node.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), open());
+  }
+  return node;
+}
+
+function passageNode(source, passage, hits) {
+  const nodes = passage.items.flatMap((item) => [itemNode(source, item, hits), item.breaks ? element("br") : " "]);
+  return element(passage.heading ? "h3" : "p", {}, ...nodes.slice(0, -1));
+}
+
+const nearView = new IntersectionObserver(
+  (entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      nearView.unobserve(target);
+      target.src = storedStill(target.pictured)?.url ?? "";
+    }
+  },
+  { rootMargin: "100% 0px" },
+);
+
+function thumbnail(source, item, open) {
+  const [left, top, right, bottom] = storedStill(item)?.box ?? [];
+  if (!right) return [];
+  const image = element("img", { alt: "", pictured: item });
+  const aspect = (right - left) / (bottom - top);
+  Object.assign(image.style, { aspectRatio: aspect, width: `${Math.min(278, 200 * aspect)}px` });
+  nearView.observe(image);
+  return [element("button", { className: "thumbnail", ariaLabel: "Show this moment", onclick: open }, image)];
+}
+
+function rowNode(source, { start, passages, pictured, hits = [] }) {
+  const open = () => openItems(source, hits[0]?.map((part) => part.item) ?? [pictured ?? passages[0].items[0]]);
+  const node = element(
+    "article",
+    { tabIndex: pictured ? -1 : 0 },
+    element("time", { className: "dim" }, source.still ? "" : when(source, start)),
+    element("div", {}, ...passages.map((passage) => passageNode(source, passage, hits))),
+    ...(pictured ? thumbnail(source, pictured, open) : []),
+  );
+  node.onkeydown = (event) => event.key === "Enter" && event.target === node && (event.preventDefault(), open());
+  return node;
+}
+
+// The timeline, and a run of the rows that can be extended at both ends.
+function rowList(source, rows) {
+  const list = element("div");
+  let [first, last] = [0, 0];
+  const nodes = (from, to) => rows.slice(from, to).map((row) => rowNode(source, row));
+  const earlier = element("button", { className: "more", onclick: () => extend(first - ROWS_AT_ONCE, last) }, "Show earlier");
+  const later = element("button", { className: "more", onclick: () => extend(first, last + ROWS_AT_ONCE) }, "Show more");
+  function extend(from, to) {
+    [from, to] = [Math.max(from, 0), Math.min(to, rows.length)];
+    list.prepend(...nodes(from, first));
+    list.append(...nodes(last, to));
+    [first, last] = [from, to];
+    [earlier.hidden, later.hidden] = [first === 0, last === rows.length];
+  }
+  function mark(number) {
+    if (number < first || number >= last) {
+      list.replaceChildren();
+      first = last = number;
+      extend(number, number + ROWS_AT_ONCE);
+    }
+    list.querySelector(".found")?.classList.remove("found");
+    list.children[number - first].classList.add("found");
+  }
+  function go(number) {
+    list.children[number - first].scrollIntoView({ block: "center" });
+    list.children[number - first].focus({ preventScroll: true });
+  }
+  extend(0, ROWS_AT_ONCE);
+  const timed = rows.length > 0 && source.span[1] > source.span[0];
+  return [...(timed ? [timeline(source, rows, mark, go)] : []), earlier, list, later];
+}
+
+function sourcePanel(source, rows, summary, open) {
+  const note = element("span", { className: "dim" }, summary);
+  if (source.status !== "complete") note.append(" · ", element("span", { className: "problem" }, source.status));
+  const panel = element("details", { className: "panel", open }, element("summary", { className: "bar" }, element("h2", {}, source.name), note));
+  panel.ontoggle = () => {
+    if (!panel.open || panel.children.length > 1) return;
+    const charts = rows[0]?.hits ? [] : [...source.fields].map(([name, changes]) => fieldChart(source, name, changes));
+    panel.append(...charts, ...rowList(source, rows));
   };
-  search.oninput();
-});
+  panel.ontoggle();
+  return panel;
+}
+
+function notice(...children) {
+  return element("section", { className: "panel notice" }, ...children);
+}
+
+function problems() {
+  const lists = Object.entries(PROBLEMS).flatMap(([status, title]) => {
+    const names = sources.filter((source) => source.status === status).map((source) => source.name);
+    return names.length ? [element("p", {}, element("b", { className: "problem" }, `${title}: `), names.join(", "))] : [];
+  });
+  return lists.length ? [Object.assign(notice(...lists), { id: "problems" })] : [];
+}
+
+function showSources(query, allowMisreading) {
+  const pattern = matching.letters(query) && matching.pattern(query, allowMisreading);
+  const rowsOf = (source) => (query ? (pattern ? hitRows(source, (passage) => matching.find(passage, pattern)) : []) : (source.rows ??= documentRows(source)));
+  const noun = query ? "hit" : rules.by;
+  let [total, built] = [0, 0];
+  const panels = sources.flatMap((source) => {
+    const rows = rowsOf(source);
+    if (query ? !rows.length : !source.span) return [];
+    const count = query ? rows.reduce((sum, row) => sum + row.hits.length, 0) : source.items.length;
+    const summary = !count && source.fields.size ? counted(source.fields.size, "field") : counted(count, noun);
+    const open = built < ROWS_AT_FIRST;
+    [total, built] = [total + count, built + rows.length + 3 * (1 + source.fields.size)];
+    return [sourcePanel(source, rows, summary, open)];
+  });
+  const advice = !pattern ? "Search for letters or digits." : allowMisreading ? "Try fewer words." : "Try fewer words, or allow one misread letter.";
+  const nothing = query && !total ? [notice(element("p", {}, `Nothing matches “${query}”. ${advice}`))] : [];
+  document.querySelector("main").replaceChildren(...nothing, ...problems(), ...panels);
+  document.getElementById("count").textContent = `${counted(total, noun)} in ${counted(panels.length, "source")}`;
+}
+
+let listed = null;
+
+function showState() {
+  const now = state();
+  const query = now.get("q") ?? "";
+  if (search.value !== query) search.value = query;
+  fuzzy.checked = now.has("fuzzy");
+  if (listed !== `${fuzzy.checked} ${query.trim()}`) {
+    if (listed !== null) scrollTo(0, 0);
+    listed = `${fuzzy.checked} ${query.trim()}`;
+    nearView.disconnect();
+    showSources(query.trim(), fuzzy.checked);
+  }
+  const [number, ...numbers] = now.get("at")?.split("-").map(Number) ?? [];
+  const items = numbers.map((i) => sources[number]?.items[i]).filter(Boolean);
+  items.length ? showMoment(sources[number], items) : hideMoment();
+}
+
+// Typing refines one search, so it makes one step of the history.
+search.oninput = () => navigate({ q: search.value }, state().has("q") && search.value !== "");
+fuzzy.onchange = () => navigate({ fuzzy: fuzzy.checked && "1" }, true);
+dialog.onclick = (event) => event.target === dialog && dialog.close();
+dialog.onclose = () => {
+  if (!dialog.open && state().has("at")) history.state?.opened ? history.back() : navigate({ at: null }, true);
+};
+addEventListener("popstate", showState);
+search.value ? search.oninput() : showState(); // it may have been typed in while the page loaded

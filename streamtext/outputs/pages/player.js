@@ -1,0 +1,51 @@
+// Shows the moment of some lines, outlined: in the video itself, or else in the stored picture.
+const dialog = document.querySelector("dialog");
+const screen = document.getElementById("screen");
+const MAX_SEEK_ERROR = 0.5; // seconds; a server that cannot seek leaves the video at its start
+
+function outlines(items, [left, top, right, bottom]) {
+  const create = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const svg = create("svg");
+  svg.setAttribute("viewBox", `${left} ${top} ${right - left} ${bottom - top}`);
+  for (const item of items) svg.appendChild(create("polygon")).setAttribute("points", item.quad.join(" "));
+  return svg;
+}
+
+function showMoment(source, wanted) {
+  const [first] = wanted;
+  const items = wanted.filter((item) => item.time === first.time);
+  const facts = [source.name, ...(source.still ? [] : [`${when(source, first.start)} – ${when(source, first.end)}`]), `${Math.round(first.confidence * 100)}% sure`];
+  const say = (...remarks) => (document.getElementById("about").textContent = [...facts, ...remarks].join(" · "));
+  const still = storedStill(first);
+  const showStill = () => screen.replaceChildren(...(still ? [element("img", { src: still.url, alt: "The frame" }), outlines(items, still.box)] : []));
+  document.getElementById("shown").textContent = wanted.map((item) => item.text).join(" ");
+  say();
+  showStill();
+  if (!dialog.open) dialog.showModal();
+  if (!source.video) return;
+
+  const video = element("video", { src: source.video, controls: true, playsInline: true, preload: "auto", hidden: true });
+  const outline = outlines(items, [0, 0, ...first.size]);
+  screen.append(video);
+  function fallBack() {
+    if (!video.isConnected) return;
+    showStill();
+    say("a stored picture, as the browser cannot reach or play the video");
+  }
+  video.onerror = fallBack;
+  video.onloadedmetadata = () => (video.videoWidth ? (video.currentTime = first.time) : fallBack()); // else only its sound plays
+  video.onseeked = () => {
+    video.onseeked = null;
+    if (!video.isConnected || Math.abs(video.currentTime - first.time) > MAX_SEEK_ERROR) return fallBack();
+    for (const other of screen.querySelectorAll("img, svg")) other.remove();
+    video.hidden = false;
+    screen.append(outline);
+    // The outline is of one frame, and would be left behind by text that moves.
+    video.onplay = video.ontimeupdate = () => outline.toggleAttribute("hidden", !video.paused || Math.abs(video.currentTime - first.time) > 0.02);
+  };
+}
+
+function hideMoment() {
+  screen.replaceChildren();
+  dialog.close();
+}

@@ -1,0 +1,91 @@
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from streamtext.outputs.output import Ending
+from tests.outputs.screenplay import LECTURE, PHRASES, QUERIES, perform, write
+from tests.outputs.scripted import begin, router_for
+from tests.support import cli, records
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    write(
+        [folder / "a?#%.db", folder / "a.jsonl"], {"a.mp4": PHRASES, "b\x1b\udcff.mp4": LECTURE[:2]}
+    )
+    return folder / "a?#%.db"
+
+
+@pytest.mark.parametrize(("query", "fuzzy", "lines"), QUERIES)
+def test_a_query_finds_its_lines(archive, query, fuzzy, lines):
+    run = cli("search", archive, query, "--json", *["--fuzzy"] * fuzzy)
+    found = [hit["context"] for hit in records(run.stdout, "line")]
+    assert (found, run.exit_code) == (([" ".join(lines)], 0) if lines else ([], 1))
+
+
+def test_a_hit_is_its_source_time_and_line_without_control_characters(archive):
+    assert cli("search", archive, "the", "menu").stdout == "a.mp4  00:00:09.000  the menu\n"
+    assert cli("search", archive, "theory").stdout.startswith("b\ufffd\\udcff.mp4  00:00:00.000")
+
+
+def test_json_gives_the_log_s_line_record(archive):
+    hit = json.loads(cli("search", archive, "produce energy", "--json").stdout)
+    del hit["context"]
+    assert hit in records(archive.with_name("a.jsonl").read_text(), "line")
+
+
+def test_search_loads_no_vision_library(archive):
+    command = [sys.executable, "-X", "importtime", "-m", "streamtext", "search", archive, "menu"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split()[-1] for line in run.stderr.splitlines()}
+    assert "sqlite3" in loaded and not loaded & {"numpy", "cv2", "av", "numba", "openvino"}
+
+
+def test_bad_input_gets_one_line(archive, tmp_path):
+    (tmp_path / "junk.db").write_text("Not a database. " * 20)
+    (tmp_path / "half.db").write_bytes(archive.read_bytes()[:5000])
+    shutil.copy(archive, tmp_path / "new.db")
+    for name, statement in (
+        ("other.db", "CREATE TABLE a (b)"),
+        ("new.db", "PRAGMA user_version = 2"),
+    ):
+        with closing(sqlite3.connect(tmp_path / name)) as database:
+            database.execute(statement)
+    causes = {"absent.db": "No such file", "junk.db": "not a streamtext", "half.db": "malformed"}
+    for name, cause in (causes | {"other.db": "not a streamtext", "new.db": "format 2"}).items():
+        [line] = cli("search", tmp_path / name, "menu").stderr.splitlines()
+        assert cause in line
+    assert not (tmp_path / "absent.db").exists()
+    assert cli("search", archive, "?!").exit_code == 2
+
+
+def test_a_camera_s_text_is_found_while_it_is_in_view_and_once_afterwards(tmp_path):
+    def found(query, path=tmp_path / "a.db"):
+        return [hit["end"] for hit in records(cli("search", path, query, "--json").stdout, "line")]
+
+    epoch, router = datetime.now(UTC), router_for(tmp_path / "a.db")
+    route = begin(router, "door", live=True)
+    assert cli("search", tmp_path / "a.db", "theory").stderr == ""  # before the first frame
+    for result in perform(LECTURE, "door", epoch):
+        route.write(result)
+        if result.frame % 20 == 19:
+            router.flush()
+        if result.frame == 80:
+            assert (found("theory"), found("produce energy")) == ([6], [8])
+            # What a kill would leave: the file and its log, without the shared memory.
+            for suffix in ("", "-wal"):
+                shutil.copy(tmp_path / f"a.db{suffix}", tmp_path / f"killed.db{suffix}")
+    route.end(Ending("stopped"))
+    router.close()
+    assert (found("produce energy"), found("college")) == ([12], [12])
+    assert found("produce energy", tmp_path / "killed.db") == [8]
+    row = cli("search", tmp_path / "a.db", "theory").stdout
+    assert row == f"door  {epoch.astimezone():%Y-%m-%d %H:%M:%S}  Cell theory\n"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.db", "killed.db"]
