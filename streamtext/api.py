@@ -28,6 +28,7 @@ from streamtext.engines.ppocr.detector import PpocrDetector
 from streamtext.engines.ppocr.reader import ppocr_reader
 from streamtext.engines.zhu.detector import ClusteringDetector, method_of
 from streamtext.errors import SettingsError
+from streamtext.field_spec import FieldSpec
 from streamtext.fields.panel import Panel
 from streamtext.fields.reading import by_lattice, by_words
 from streamtext.geometry import Array
@@ -36,6 +37,7 @@ from streamtext.nets.runtime import Runtime, open_runtime
 from streamtext.nets.store import BUNDLED, ModelStore
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.capture import Capture
+from streamtext.pipeline.changing_panel import ChangingPanel
 from streamtext.pipeline.key_frames import KeyFramePicker
 from streamtext.pipeline.layout import matches
 from streamtext.pipeline.pattern import with_form
@@ -115,9 +117,11 @@ def _named_reader(settings: Settings) -> WordReader:
     return ctc_reader(runtime, store_for(settings), language, settings.chars)
 
 
-def build_stages(settings: Settings) -> tuple[Callable[..., list[Detection]], Read]:
+def build_stages(
+    settings: Settings, area: Area | None = None
+) -> tuple[Callable[..., list[Detection]], Read]:
     """What finds the lines of a BGR picture, or of boxes in it, and what reads them."""
-    area, detector = Area(settings.region, settings.exclude), build_detector(settings)
+    area, detector = area or Area.of(settings), build_detector(settings)
     guided = isinstance(detector, GuidedDetector) and settings.own_reader is None
     judge = Verifier(runtime_for(settings)("verifier")) if guided else by_scores
     reader = LineReader(build_reader(settings), judge)
@@ -132,7 +136,7 @@ def build_stages(settings: Settings) -> tuple[Callable[..., list[Detection]], Re
     return partial(area.find_lines, detector), read
 
 
-def build_panel(settings: Settings) -> Panel:
+def build_panel(settings: Settings, specs: Sequence[FieldSpec]) -> Panel:
     """What reads the fields."""
     texts = numbers = by_words(build_reader(settings))
     reader = build_reader(replace(settings, chars=None))
@@ -140,7 +144,7 @@ def build_panel(settings: Settings) -> Panel:
         numbers = by_lattice(reader, alphabet_of(store_for(settings)))
     jit.prepare()
     return Panel(
-        settings.field,
+        specs,
         lambda spec: texts if spec.kind == "text" else numbers,
         settings.min_confidence,
     )
@@ -151,7 +155,7 @@ def prepare(settings: Settings) -> None:
     if settings.finds_lines:
         build_stages(settings)
     if settings.field:
-        build_panel(settings)
+        build_panel(settings, settings.field)
 
 
 def _give_way() -> None:
@@ -170,14 +174,21 @@ def start_stream(
     settings: Settings,
     pool: ThreadPoolExecutor | None = None,
     name: str | None = None,
+    changing: Area | None = None,
 ) -> Stream:
-    """Returns at once, with the source opening behind it. Streams may share a pool."""
-    picker = tracker = None
-    if settings.finds_lines:
-        find, read = build_stages(settings)
-        picker = KeyFramePicker(Area(settings.region, settings.exclude))
+    """Returns at once, with the source opening behind it. Streams may share a pool.
+
+    Through `changing`, the caller can give the running stream other boxes than the settings'.
+    """
+    area, tracker = changing or Area.of(settings), None
+    if changing or settings.finds_lines:
+        find, read = build_stages(settings, area)
         tracker = Tracker(read, settings.min_confidence)
-    panel = build_panel(settings) if settings.field else None
+    panel: Panel | None = None
+    if changing:
+        panel = ChangingPanel(area, partial(build_panel, settings))
+    elif settings.field:
+        panel = build_panel(settings, settings.field)
     workers = pool or worker_pool(settings)
 
     def work(frame: Frame, wanted: Array) -> list[Detection]:
@@ -189,7 +200,7 @@ def start_stream(
         return workers.submit(work, frame, wanted)
 
     opener = partial(open_source, source, settings, name=name)
-    capture = Capture(opener, picker, submit, settings.worker_count)
+    capture = Capture(opener, KeyFramePicker(area), submit, settings.worker_count, area)
     return Stream(
         capture, tracker, panel, settings, (lambda: None) if pool else workers.shutdown, name
     )

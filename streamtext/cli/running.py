@@ -10,7 +10,7 @@ from typing import Any
 
 from streamtext import api
 from streamtext.cli import process, terminal
-from streamtext.cli.jobs import Job, plan
+from streamtext.cli.jobs import SHARED_SETTINGS, Job, plan
 from streamtext.cli.messages import complain, console, say
 from streamtext.cli.session import Session
 from streamtext.errors import SourceError
@@ -18,10 +18,46 @@ from streamtext.geometry import Array
 from streamtext.outputs import targets
 from streamtext.outputs.output import Output
 from streamtext.outputs.router import Router
+from streamtext.overlay.placement import MIN_FONT_SIZE
 from streamtext.overlay.views import inner_view
+from streamtext.pipeline.area import Area
+from streamtext.records import FrameResult, SourceInfo
+from streamtext.settings import Settings
+from streamtext.sources.opening import display_name
 from streamtext.viewers.monitor import Monitor
+lazy from streamtext.viewers.web.charts import Charts
+lazy from streamtext.viewers.web.feed import Feed
+lazy from streamtext.viewers.web.recipe import Camera
 lazy from streamtext.viewers.web.server import WebServer
+lazy from streamtext.viewers.web.setup import Setup
+lazy from streamtext.viewers.web.visit import Run
 lazy from streamtext.viewers.window import Window
+
+
+def _cameras(
+    jobs: Sequence[Job], areas: dict[str, Area], word_file: str | None
+) -> dict[str, Camera]:
+    words = Settings.of(words=word_file).words  # a camera file may have given a job others
+    return {
+        job.name: Camera(
+            job.spec,
+            job.settings,
+            areas[job.name].change,
+            word_file if job.settings.words == words else None,
+        )
+        for job in jobs
+    }
+
+
+def _linger(window: Window | None, web: bool, picture: bool) -> None:
+    """A picture would be gone before anyone saw it, and at a terminal the page stays searchable."""
+    serving = web and (picture or console.is_terminal)
+    if not (serving or (window and picture)) or (window and window.closed):
+        return
+    if serving:
+        say("Ended. The page stays until Ctrl-C.")
+    while not (window and window.closed):
+        window.refresh() if window else time.sleep(0.1)
 
 
 def execute(
@@ -56,12 +92,16 @@ def execute(
 
     def failed(job: Job, error: SourceError) -> None:
         failures.append(error)
-        monitor.give_up(job.name)
+        monitor.give_up(SourceInfo(job.name, live=job.endless), str(error))
         named = job.name in str(error)
         complain(error if named else SourceError(f"{job.name}: {error}"))
 
-    def view(name: str, image: Array) -> Array:
-        return inner_view(name, image, api.runtime_for(jobs[0].settings))
+    areas = {job.name: Area.of(job.settings) for job in jobs if web is not None}
+
+    def view(name: str, result: FrameResult, min_size: int = MIN_FONT_SIZE) -> Array:
+        settings = next(job.settings for job in jobs if job.name == result.source)
+        image = (areas.get(result.source) or Area.of(settings)).visible(result.image)
+        return inner_view(name, image, api.runtime_for(settings), min_size)
 
     with ExitStack() as cleanup:
         window = None
@@ -69,29 +109,29 @@ def execute(
             window = Window(monitor, view)
             cleanup.callback(window.close)
         if web is not None:
-            server = WebServer(web, monitor, view)
+            cameras = _cameras(jobs, areas, given["words"])
+            feed, charts = Feed(jobs[0].settings.by), Charts()
+            setup = Setup(cameras, web, SHARED_SETTINGS)
+            server = WebServer(web, Run(monitor, feed, charts, setup, view))
             cleanup.callback(server.close)
-            viewers.append(server.feed)
+            aliases = {display_name(job.spec): job.name for job in jobs}
+            cleanup.enter_context(monitor.noting_warnings(aliases))
+            viewers += [feed, charts]  # after the monitor, so that no point comes before its field
             say(f"Watch at {server.url}")
         watched = show or web is not None or any(target.kind.paced for target in wanted)
         router = Router(wanted, viewers, force, now)
         cleanup.callback(router.abort)  # for a second Ctrl-C, which breaks off `session.close`
-        if console.is_terminal and not (targets.STDOUT in outputs and sys.stdout.isatty()):
-            cleanup.enter_context(terminal.status_display(monitor, totals, len(jobs)))
-        session = Session(jobs, names, router, failed, paced=watched)
-        cleanup.callback(session.close)
-        session.start()
-        while session.is_running(wait=0 if window else 0.1) and not (window and window.closed):
-            if window:
-                window.refresh()
-        session.close()
-        # A picture would be gone before anyone saw it.
-        while (
-            (window or web is not None) and monitor.shows_picture and not (window and window.closed)
-        ):
-            window.refresh() if window else time.sleep(0.1)
-
-    if totals.frames and console.is_terminal:
-        seconds = time.monotonic() - began
-        say(f"{totals.lines} lines in {totals.frames} frames, {seconds:.1f} s", "dim")
+        with ExitStack() as running:
+            if console.is_terminal and not (targets.STDOUT in outputs and sys.stdout.isatty()):
+                running.enter_context(terminal.status_display(monitor, totals, len(jobs)))
+            session = Session(jobs, names, router, failed, watched, areas)
+            running.callback(session.close)
+            session.start()
+            while session.is_running(wait=0 if window else 0.1) and not (window and window.closed):
+                if window:
+                    window.refresh()
+        if totals.frames and console.is_terminal:
+            seconds = time.monotonic() - began
+            say(f"{totals.lines} lines in {totals.frames} frames, {seconds:.1f} s", "dim")
+        _linger(window, web is not None, monitor.shows_picture)
     return 1 if failures else 0

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ from streamtext.cli.jobs import Job
 from streamtext.errors import PipeClosedError, SourceError, TruncatedError
 from streamtext.outputs.output import Ending, Status
 from streamtext.outputs.router import Route, Router
+from streamtext.pipeline.area import Area
 from streamtext.pipeline.stream import Stream
 from streamtext.records import SourceInfo
 from streamtext.sources.live import Pacer
@@ -29,16 +30,18 @@ class Session:
         router: Router,
         failed: Callable[[Job, SourceError], None],
         paced: bool,
+        areas: Mapping[str, Area],
     ) -> None:
         """`names` fill `{name}`. `failed` hears of a bad source, which stops no other.
 
         `paced` holds files to their own frame rate, for someone who is watching. The session
-        flushes and closes the `router`.
+        flushes and closes the `router`. A job that is named in `areas` follows its area's changes.
         """
         self._router, self._failed, self._paced = router, failed, paced
         self._workers = jobs[0].settings.worker_count
         self._pool = api.worker_pool(jobs[0].settings)
         self._streams: set[Stream] = set()
+        self._areas = areas
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._error: BaseException | None = None
@@ -90,7 +93,9 @@ class Session:
             self._router.close()
 
     def _open(self, job: Job) -> Stream:
-        stream = api.start_stream(job.spec, job.settings, self._pool, job.name)
+        stream = api.start_stream(
+            job.spec, job.settings, self._pool, job.name, self._areas.get(job.name)
+        )
         with self._lock:
             self._streams.add(stream)
             if self._stopped.is_set():

@@ -33,7 +33,7 @@ class View(NamedTuple):
 VIEWS = {
     "lines": View(
         "Lines",
-        "Each line of text that is being followed, with what was read in it.",
+        "Each line of text that is being followed, and its reading.",
         {"A line and its label share a colour": PALETTE},
     ),
     "map": View(

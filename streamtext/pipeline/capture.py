@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from streamtext.geometry import NOWHERE, Array
+from streamtext.pipeline.area import Area
 from streamtext.pipeline.frame_queue import FrameQueue
 from streamtext.pipeline.key_frames import KeyFramePicker, Pick
 from streamtext.protocols import Detection
@@ -35,11 +37,12 @@ class Capture:
     def __init__(
         self,
         open_source: Callable[[threading.Event], Source],
-        picker: KeyFramePicker | None,
+        picker: KeyFramePicker,
         submit: Submit,
         workers: int,
+        area: Area,
     ) -> None:
-        """Without a `picker`, no frame is a key frame."""
+        """While no lines are looked for in the `area`, no frame is a key frame."""
         self.queue: FrameQueue[Captured] = FrameQueue()
         self._keys: deque[Captured] = deque()  # those whose words the tracker has not taken
         self.loss: Captured | None = None  # in the queue, it marks the loss of a live source
@@ -49,6 +52,7 @@ class Capture:
         self._opened = threading.Event()
         self._info: SourceInfo | None = None
         self._open, self._picker, self._submit, self._workers = open_source, picker, submit, workers
+        self._area = area
         # A daemon, since nothing can interrupt FFmpeg while it waits for a silent camera.
         self._thread = threading.Thread(target=self._run, name="streamtext-capture", daemon=True)
         self._thread.start()
@@ -102,9 +106,15 @@ class Capture:
         for frame, last in frames:
             if self.stopped.is_set():
                 return
+            if revision := self._area.revision:  # with new boxes, tracking starts afresh
+                frame = replace(frame, connection=frame.connection + revision)
             # One key frame at a time keeps a live stream's words fresh and the cameras equal.
             free = not (live and self._keys)
-            pick = self._picker.pick(frame, last, free) if self._picker else Pick(False, 0, NOWHERE)
+            pick = (
+                self._picker.pick(frame, last, free)
+                if self._area.finds_lines
+                else Pick(False, 0, NOWHERE)
+            )
             if pick.key and not pick.repeat:
                 words = self._submit(frame, pick.changes)
             captured = self._latest = Captured(frame, pick, words if pick.key else None)

@@ -1,8 +1,10 @@
 """The latest picture, words and health of each source, for whatever displays them."""
 
+import logging
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from threading import Condition
@@ -19,25 +21,38 @@ class Channel:
     source: SourceInfo | None = None
     latest: FrameResult | None = None
     ended: bool = False
+    failed: bool = False
+    problem: str = ""  # why it failed, or why it was last lost or awaited
     dropped: int = 0
     delay: float = 0.0  # seconds from the latest frame's decoding to its result
     _arrivals: deque[float] = field(default_factory=lambda: deque(maxlen=60))
 
     def take(self, result: FrameResult) -> None:
+        if result.lost:
+            self.latest = result
+            return
+        self.problem = ""
         if self.latest:
             self.dropped += result.frame - self.latest.frame - 1
         if result.clock:
             self.delay = (datetime.now(UTC) - result.clock).total_seconds()
-        self.latest = result
         self._arrivals.append(time.monotonic())
+        self.latest = result
 
     @property
     def state(self) -> str:
         if self.ended:
-            return "ended"
-        if not self._arrivals:
+            return "failed" if self.failed else "ended"
+        if not self.latest:
             return "connecting"
-        return "live" if time.monotonic() - self._arrivals[-1] < SILENCE else "reconnecting"
+        silent = time.monotonic() - self._arrivals[-1] > SILENCE + self.latest.duration
+        return "reconnecting" if silent or self.latest.lost else "live"
+
+    @property
+    def shown_state(self) -> str:
+        """A file is not called live."""
+        is_file = self.source and not self.source.live
+        return "playing" if is_file and self.state in ("live", "reconnecting") else self.state
 
     @property
     def rate(self) -> float:
@@ -85,12 +100,40 @@ class Monitor(Output):
             self._changed.notify_all()
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
-        self.give_up(source.name)
-
-    def give_up(self, name: str) -> None:
         with self._changed:
-            if name in self._channels:
-                self._channels[name].ended = True
+            self._channels[source.name].ended = True
+
+    def give_up(self, source: SourceInfo, reason: str) -> None:
+        with self._changed:
+            channel = self._channels.setdefault(source.name, Channel(source.name, source))
+            channel.ended, channel.failed, channel.problem = True, True, reason
+
+    @contextmanager
+    def noting_warnings(self, aliases: Mapping[str, str]) -> Iterator[None]:
+        """Keeps the warning that says why a source gives no frames. It begins with its name.
+
+        `aliases` lead from the other names that a warning may use to the channels' own.
+        """
+
+        def note(record: logging.LogRecord) -> bool:
+            message = record.getMessage()
+            names = (
+                own
+                for alias, own in aliases.items()
+                if message.startswith((f"{alias}:", f"{own}:"))
+            )
+            with self._changed:
+                if (channel := self._channels.get(next(names, ""))) and not channel.ended:
+                    channel.problem = message
+            return False
+
+        listener, logger = logging.Handler(), logging.getLogger("streamtext.sources")
+        listener.addFilter(note)
+        logger.addHandler(listener)
+        try:
+            yield
+        finally:
+            logger.removeHandler(listener)
 
     def wait(self, seen: int, timeout: float) -> int:
         """Waits for a result later than `seen`, and returns the value to pass next time."""

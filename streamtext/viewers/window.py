@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 class Window:
-    def __init__(self, monitor: Monitor, inner_view: Callable[[str, Array], Array]) -> None:
+    def __init__(self, monitor: Monitor, inner_view: Callable[[str, FrameResult], Array]) -> None:
         self._monitor, self._inner_view = monitor, inner_view
         self._screen = _open_screen()
         self._overlays: dict[str, Overlay] = {}
@@ -86,7 +86,7 @@ class Window:
         job, done = self._painted.get(result.source, (None, None))
         if job is None or job.done():
             done = job.result() if job else None
-            job = self._painter.submit(self._inner_view, [*VIEWS][self._view], result.image)
+            job = self._painter.submit(self._inner_view, [*VIEWS][self._view], result)
             self._painted[result.source] = job, done
         return result.image if done is None else done
 
@@ -107,9 +107,7 @@ class Window:
         self._screen.fill(0)
         for i, (channel, picture) in enumerate(self._pictures):
             tile = np.array(fitted(picture, *size))
-            state = "paused" if self._paused else channel.state
-            if state == "live" and channel.source and not channel.source.live:
-                state = "playing"
+            state = "paused" if self._paused else channel.shown_state
             readout = tag(f"{channel.name} · {state} · {channel.health}", 13, (235, 235, 235))
             paste(tile, readout, 6, size[1] - len(readout) - 6)
             surface = pygame.image.frombuffer(

@@ -16,8 +16,8 @@ from tests.support import SAMPLES, our_threads, picture, texts, wait_until
 def with_finder(monkeypatch, before):
     build = api.build_stages
 
-    def finder(settings):
-        find, read = build(settings)
+    def finder(*settings):
+        find, read = build(*settings)
         return lambda *given: (before(), find(*given))[1], read
 
     monkeypatch.setattr(api, "build_stages", finder)

@@ -45,7 +45,7 @@ def first_word(results):
 def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them(rtsp, clip, monkeypatch):
     find, read = api.build_stages(Settings())
     monkeypatch.setattr(
-        api, "build_stages", lambda _: (lambda *given: (time.sleep(0.2), find(*given))[1], read)
+        api, "build_stages", lambda *_: (lambda *given: (time.sleep(0.2), find(*given))[1], read)
     )
     with streamtext.stream(rtsp(clip).url()) as results:
         frames = iter(results)

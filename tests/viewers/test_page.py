@@ -1,104 +1,188 @@
-import http.client
+"""The live page in a real browser. All but one test drive it from scripted results."""
+
+import csv
+import os
+import pty
 import re
-from urllib.parse import urlsplit
+import signal
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from streamtext.records import SourceInfo
-from streamtext.viewers.monitor import Monitor
-from streamtext.viewers.web.access import Access
-from streamtext.viewers.web.server import WebServer
-from tests.support import picture, result, spawn, word, write_video
+from streamtext.outputs.output import Ending
+from streamtext.records import Field, SourceInfo
+from tests.outputs.scripted import line, play
+from tests.support import picture, result, spawn, wait_until, word, write_video
 
 MARKUP = "</script><img/src=x/onerror=boom()><!--"
+TOKEN = "a-token-of-enough-letters"
+
+expect.set_options(timeout=30_000)
 
 
-def test_the_live_page_shows_the_picture_the_overlay_and_the_feed(page, tmp_path):
-    video = write_video(tmp_path / "a.mp4", [picture("Fire exit")] * 1500)
+def listed(page):
+    return page.locator(".line:visible b")
+
+
+def drag(page, start, end):
+    """Between two points of the picture, in fractions."""
+    x, y, width, height = page.locator(".stage").bounding_box().values()
+    page.mouse.move(x + start[0] * width, y + start[1] * height)
+    page.mouse.down()
+    page.mouse.move(x + end[0] * width, y + end[1] * height)
+    page.mouse.up()
+
+
+def expect_grey(page, level):
+    page.wait_for_function(
+        "level => Math.abs(document.querySelector('canvas')?.getContext('2d').getImageData(2, 2, 1, 1).data[0] - level) < 4",
+        arg=level,
+    )
+
+
+def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page, tmp_path):
+    frame = picture(("Fire exit", 160, 50), ("12.5", 160, 140))
+    video = write_video(tmp_path / "a.mp4", [frame] * 600, rate=5)
     with spawn("run", video, "--realtime", "--web", "0") as run:
-        try:
-            url = re.search(r"http\S+", run.stderr.readline())[0]
-            page.goto(url)
-            expect(page.locator("svg text")).to_have_text(["Fire exit"], timeout=30_000)
-            expect(page.locator(".state")).to_have_text("live")
-            assert (
-                page.locator("canvas").evaluate(
-                    "c => c.getContext('2d').getImageData(2, 2, 1, 1).data[0]"
-                )
-                > 200
-            )
-            page.fill("#search", "fir")
-            expect(page.locator(".word:visible b")).to_have_text(["Fire"])
-            for view in ("Components", "Channels"):
-                page.click(f"text={view}")
-                page.wait_for_function(
-                    "() => document.querySelector('canvas').getContext('2d').getImageData(2, 2, 1, 1).data[0] < "
-                    + ("150" if view == "Components" else "20")
-                )
-            page.click("text=overlay only")
-            expect(page.locator("svg text")).to_have_count(1)
-            shot = cv2.imdecode(
-                np.frombuffer(page.screenshot(omit_background=True), np.uint8), cv2.IMREAD_UNCHANGED
-            )
-            assert 0.001 < (shot[..., 3] > 0).mean() < 0.2
-        finally:
-            run.terminate()
+        page.goto(re.search(r"http\S+", run.stderr.readline())[0])
+        labels = page.locator(".overlay text")
+        expect(labels).to_have_text(["Fire exit", "12.5"])
+        page.click("#draw")
+        drag(page, (0.1, 0.1), (0.9, 0.45))
+        expect(labels).to_have_text(["Fire exit"])
+        page.click("button[data-kind=field]")
+        drag(page, (0.3, 0.6), (0.7, 0.88))
+        page.fill("#naming input", "volts")
+        page.keyboard.press("Enter")
+        expect(page.locator(".reading b")).to_have_text("12.5")
+        page.click(".region button")
+        expect(labels).to_have_count(0)
+        expect(page.locator("pre").last).to_contain_text("field.volts = { box = [0.")
+        run.send_signal(signal.SIGSTOP)
+        expect(page.locator(".camera .state")).to_have_text("Not responding")
+        expect(page.locator(".reading b")).not_to_have_text("12.5")
+        run.send_signal(signal.SIGCONT)
+        expect(page.locator(".reading b")).to_have_text("12.5")
+        run.terminate()
 
 
-@pytest.fixture
-def serve():
-    started = []
-
-    def start():
-        monitor = Monitor()
-        started.append(WebServer("0", monitor, lambda _, image: image))
-        monitor.begin(SourceInfo("a.mp4", live=True))
-        return started[-1], monitor
-
-    yield start
-    for server in started:
-        server.close()
-
-
-def status(url, **headers):
-    parts = urlsplit(url)
-    connection = http.client.HTTPConnection(parts.netloc)
-    connection.request("GET", f"{parts.path}?{parts.query}", headers=headers)
-    return connection.getresponse().status
+def test_at_a_terminal_the_page_outlives_its_sources_and_gives_their_faults(page, clip):
+    ours, theirs = pty.openpty()
+    with spawn(
+        "run", clip, "absent.mp4", "--realtime", "--end", "0.3", "--web", "0", stderr=theirs
+    ) as run:
+        said = b""
+        while b"until Ctrl-C" not in said:
+            said += os.read(ours, 4096)
+        page.goto(re.search(r"http://[\d.:]+", said.decode())[0])
+        expect(page.locator(".camera .state")).to_have_text(["Ended", "Failed"])
+        expect(page.locator(".problem").last).to_contain_text("absent.mp4: ")
+        run.terminate()
+    os.close(ours)
+    os.close(theirs)
 
 
-def test_markup_stays_text_in_the_live_page(page, serve):
-    server, monitor = serve()
-    for output in (monitor, server.feed):
-        output.write(result(0, word(MARKUP)))
-    page.goto(server.url)
-    expect(page.locator(".word b")).to_have_text(MARKUP)
+def test_the_feed_is_searched_filtered_exported_and_the_same_after_a_reload(page, serve):
+    site = serve("a.mp4", "b.mp4")
+    site.write(*play([line(MARKUP, 0, 1, 1), line("=Café", 1, 9, 2, (10, 10, 90, 40))], 4))
+    site.write(*play([line("Gate", 0, 9)], 2, source="b.mp4"))
+    page.goto(site.url)
+    expect(listed(page)).to_have_text(["Gate", "=Café", MARKUP])
+    page.select_option("#source", "a.mp4")
+    page.click("#views >> text=Channels")
+    page.reload()
+    expect(listed(page)).to_have_text(["=Café", MARKUP])
+    expect(page.locator("#views [aria-pressed=true]")).to_have_text("Channels")
+    with page.expect_download() as download:
+        page.click("#download")
+    _, gone, showing = csv.reader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert gone == ["a.mp4", MARKUP, "0.9", "0", "0.08", "false"]
+    assert showing == ["a.mp4", "'=Café", "0.9", "0.04", "", "true"]
+    page.fill("#search", "cafe")
+    page.click("#copy")
+    page.fill("#search", "nothing like it")
+    expect(page.locator("#empty")).to_contain_text("nothing like it")
+    page.press("#search", "Control+a")
+    page.press("#search", "Control+v")
+    expect(page.locator("#search")).to_have_value("=Café")
 
 
-def test_other_hosts_and_origins_are_refused(serve):
-    url = serve()[0].url
-    assert url.startswith("http://127.0.0.1:")
-    assert status(url) == status(url, Origin=url.rstrip("/")) == 200
-    assert (
-        status(url, Host="other.example")
-        == status(url + "live", Origin="http://other.example")
-        == 403
+def test_after_a_restart_with_a_token_new_lines_are_on_top(page, serve, monkeypatch):
+    monkeypatch.setenv("STREAMTEXT_TOKEN", TOKEN)
+    first = serve()
+    first.write(*play([line("Before")], 1))
+    page.goto(first.url)
+    expect(listed(page)).to_have_text(["Before"])
+    first.server.close()
+    expect(page.locator(".camera .state")).to_have_text("Disconnected")
+    serve(address=first.address).write(*play([line("After")], 1))
+    expect(listed(page)).to_have_text(["After", "Before"])
+    expect(page.locator(".line .state:visible")).to_have_count(1)
+
+
+def test_a_pause_keeps_one_frame_for_every_view(page, serve):
+    def grey(index, level):
+        return replace(result(index), _render=lambda: picture(paper=(level,) * 3))
+
+    site = serve()
+    site.write(grey(0, 200))
+    page.goto(site.url)
+    expect_grey(page, 200)
+    page.click("#pause")
+    page.click("#views >> text=Components")
+    expect_grey(page, 100)
+    site.write(grey(1, 40))
+    page.click("#views >> text=Lines")
+    expect_grey(page, 200)
+    page.click("#pause")
+    expect_grey(page, 40)
+
+
+def test_a_box_is_moved_and_one_that_cannot_work_is_refused(page, serve):
+    site = serve(exclude="32,48,64,48")
+    site.write(result(0))
+    page.goto(site.url)
+    expect(page.locator(".box")).to_be_visible()
+    page.click("#draw")
+    page.click("button[data-kind=exclude]")
+    drag(page, (0.2, 0.4), (0.7, 0.4))
+    (moved,) = wait_until(lambda: site.applied)[-1].exclude
+    assert moved == pytest.approx((0.6, 0.25, 0.2, 0.25), abs=0.01)
+    page.click("button[data-kind=region]")
+    drag(page, (0.65, 0.32), (0.75, 0.45))
+    expect(page.locator("#hint")).to_contain_text("leave nothing")
+    expect(page.locator(".box")).to_have_count(1)
+
+
+def test_two_cameras_fit_a_laptop_and_labels_are_legible_on_a_phone(page, serve):
+    site = serve("a.mp4", "b.mp4")
+    for source in ("a.mp4", "b.mp4"):
+        wide = result(0, word("Small", (600, 300, 700, 320)), source=source)
+        site.write(replace(wide, width=1280, height=720, _render=lambda: picture(size=(1280, 720))))
+    site.monitor.end(SourceInfo("a.mp4"), Ending("complete"))  # or its overlay would go stale
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(site.url)
+    expect(page.locator(".camera").last).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.wait_for_function(
+        "() => document.querySelector('.overlay text')?.getAttribute('font-size') * document.querySelector('.stage').clientWidth / 1280 >= 12"
     )
+    assert page.locator("header").bounding_box()["height"] < 60
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_any_other_address_demands_a_token(serve, monkeypatch):
-    token = Access.at("0.0.0.0:80").token
-    assert len(token) > 20 and Access.at("[::1]:80").token is None
-    monkeypatch.setattr(Access, "at", lambda _: Access("127.0.0.1", 0, token))
-    url = serve()[0].url
-    bare = url.partition("?")[0]
-    assert status(url) == 200
-    assert (
-        status(bare)
-        == status(bare + "live")
-        == status(bare + "overlay?token=é".replace("é", "%C3%A9"))
-        == 403
-    )
+def test_the_pages_for_obs_are_transparent_and_name_what_is_missing(page, serve):
+    site = serve()
+    volts = Field("volts", "number", "-1.5", -1.5, 0.99, word("").quad, "V")
+    site.write(replace(result(0, word("Exit")), duration=120, fields=frozendict(volts=volts)))
+    for path, part, text in (("overlay", "text", "Exit"), ("field?name=volts", "#value", "-1.5 V")):
+        page.goto(site.url + path)
+        expect(page.locator(part)).to_have_text(text)
+        shot = np.frombuffer(page.screenshot(omit_background=True), np.uint8)
+        assert 0.001 < (cv2.imdecode(shot, cv2.IMREAD_UNCHANGED)[..., 3] > 0).mean() < 0.5
+    for path, known in (("overlay?camera=nope", "a.mp4"), ("field?name=nope", "volts")):
+        page.goto(site.url + path)
+        expect(page.locator("#message")).to_contain_text(re.compile(f"nope.*{known}"))

@@ -1,57 +1,45 @@
-"""Serves the live page. A browser asks for each frame, so a slow one just gets fewer."""
+"""Serves the live page, in a thread of its own."""
 
 import asyncio
+import secrets
 import socket
 import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import cv2
-from aiohttp import WSMsgType, web
+from aiohttp import web
 
-from streamtext.errors import OutputError
-from streamtext.geometry import Array
+from streamtext.errors import OutputError, StreamtextError
 from streamtext.outputs.files.report import PAGES
-from streamtext.outputs.pictures import encode
 from streamtext.overlay.lettering import BUNDLED
-from streamtext.overlay.placement import Placer, font_size
-from streamtext.overlay.views import VIEWS
-from streamtext.records import FrameResult
-from streamtext.viewers.monitor import Monitor
 from streamtext.viewers.web.access import Access
-from streamtext.viewers.web.feed import Feed
+from streamtext.viewers.web.visit import Run, Visit
 
-MAX_PICTURE_WIDTH = 1600
-JPEG_QUALITY = 78
-MAX_WAIT = 0.5  # seconds for a new frame, after which a browser gets the state alone
-POLL = 0.005
+STATIC = Path(__file__).with_name("static")
+FILES = {
+    "/": STATIC / "live.html",
+    "/overlay": STATIC / "obs.html",
+    "/field": STATIC / "obs.html",
+    "/static/style.css": PAGES / "style.css",
+    "/static/shared.js": PAGES / "shared.js",
+    "/static/font.ttf": Path(BUNDLED),
+    **{f"/static/{path.name}": path for path in STATIC.iterdir() if path.suffix != ".html"},
+}
+TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' registry may say otherwise
+ENDED = "This source has ended. Keep this setup and start it again to read it with these boxes."
+FAREWELL = 1.5  # seconds that browsers get to ask for the last state
 
 
-def _shapes(result: FrameResult, placer: Placer) -> dict[str, Any]:
-    """The overlay, laid out here and drawn by the browser."""
-    labels = [
-        {
-            "text": label.text,
-            "quad": label.outline.tolist(),
-            "colour": "#{:02x}{:02x}{:02x}".format(*label.colour),
-            "box": label.box,
-            "size": label.spot and label.spot.size,
-        }
-        for label in placer.place(result.image, result.words)
-    ]
-    size = result.width, result.height
-    return {"size": size, "stroke": font_size(*size) / 10, "labels": labels}
+async def _send_file(request: web.Request) -> web.FileResponse:
+    path = FILES[request.path]
+    kind = TYPES.get(path.suffix)
+    return web.FileResponse(path, headers={"Content-Type": kind} if kind else None)
 
 
 class WebServer:
-    def __init__(
-        self, address: str, monitor: Monitor, inner_view: Callable[[str, Array], Array]
-    ) -> None:
-        self._access, self._monitor, self._inner_view = Access.at(address), monitor, inner_view
-        self.feed = Feed()
+    def __init__(self, address: str, run: Run) -> None:
+        self._access, self._run = Access.at(address), run
+        self._run_id = secrets.token_hex(4)  # by which a page tells a restart from a lost link
+        self._visits: set[asyncio.Task[None]] = set()
         host, port = self._access.host, self._access.port
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -76,87 +64,39 @@ class WebServer:
 
     async def _serve(self) -> None:
         app = web.Application(middlewares=[self._access.guard])
-        files = {
-            **dict.fromkeys(("/", "/overlay"), Path(__file__).with_name("live.html")),
-            "/static/live.js": Path(__file__).with_name("live.js"),
-            "/static/style.css": PAGES / "style.css",
-            "/static/shared.js": PAGES / "shared.js",
-            "/static/font.ttf": Path(BUNDLED),
-        }
-
-        async def send_file(request: web.Request) -> web.FileResponse:
-            return web.FileResponse(files[request.path])
-
-        app.add_routes(
-            [*(web.get(path, send_file) for path in files), web.get("/live", self._talk)]
-        )
+        app.add_routes(web.get(path, _send_file) for path in FILES)
+        app.add_routes([web.get("/live", self._talk), web.post("/boxes", self._change_boxes)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         await web.SockSite(runner, self._socket).start()
         await asyncio.to_thread(self._closing.wait)
+        if self._visits:
+            await asyncio.wait(self._visits, timeout=FAREWELL)
         await runner.cleanup()
 
     async def _talk(self, request: web.Request) -> web.WebSocketResponse:
-        """Each message names a view, and is answered by an update and then its pictures."""
-        link = web.WebSocketResponse(compress=False, heartbeat=20, max_msg_size=1024)
+        link = web.WebSocketResponse(compress=False, heartbeat=20, max_msg_size=2**16)
         await link.prepare(request)
-        sent: dict[str, tuple[int, str]] = {}
-        placers: dict[str, Placer] = {}
-        serial = 0
-        with suppress(ConnectionError):
-            async for message in link:
-                if message.type != WSMsgType.TEXT:
-                    break
-                view = message.data
-                fresh = await self._fresh(sent, view)
-                placers = {c.name: placers.get(c.name) or Placer() for c in self._monitor.channels}
-                sent = {name: sent[name] for name in sent.keys() & placers.keys()}
-                frames, pictures = await asyncio.to_thread(self._render, fresh, view, placers)
-                sent |= {result.source: (result.frame, view) for result in fresh}
-                words = self.feed.since(serial) if view in VIEWS else []
-                serial = words[-1]["serial"] if words else serial
-                cameras = [
-                    {"name": c.name, "state": c.state, "health": c.health}
-                    for c in self._monitor.channels
-                ]
-                await link.send_json(
-                    {
-                        "cameras": cameras,
-                        "frames": frames,
-                        "words": words,
-                        "pictures": len(pictures),
-                    }
-                )
-                for picture in pictures:
-                    await link.send_bytes(picture)
+        visit = Visit(self._run, self._run_id, self._closing.is_set)
+        self._visits.add(task := asyncio.create_task(visit.talk(link)))
+        task.add_done_callback(self._visits.discard)
+        await task
         return link
 
-    async def _fresh(self, sent: dict[str, tuple[int, str]], view: str) -> list[FrameResult]:
-        deadline = time.monotonic() + MAX_WAIT
-        while True:
-            latest = (channel.latest for channel in self._monitor.channels)
-            fresh = [r for r in latest if r and sent.get(r.source) != (r.frame, view)]
-            if fresh or time.monotonic() > deadline:
-                return fresh
-            await asyncio.sleep(POLL)
-
-    def _render(
-        self, results: list[FrameResult], view: str, placers: dict[str, Placer]
-    ) -> tuple[list[dict[str, Any]], list[bytes]]:
-        """Any view but the known ones gets the overlay without a picture."""
-        frames, pictures = [], []
-        for result in results:
-            frames.append(
-                {"name": result.source, **_shapes(result, placers.get(result.source, Placer()))}
-            )
-            if view in VIEWS:
-                picture = result.image if view == "lines" else self._inner_view(view, result.image)
-                if (scale := MAX_PICTURE_WIDTH / result.width) < 1:
-                    picture = cv2.resize(
-                        picture, (MAX_PICTURE_WIDTH, max(round(result.height * scale), 1))
-                    )
-                pictures.append(encode(picture, ".jpg", JPEG_QUALITY))
-        return frames, pictures
+    async def _change_boxes(self, request: web.Request) -> web.Response:
+        try:
+            given = await request.json()
+            name, boxes = given["camera"], given["boxes"]
+        except ValueError, TypeError, LookupError:
+            raise web.HTTPBadRequest(text="this takes JSON with a camera and its boxes") from None
+        channel = next((c for c in self._run.monitor.channels if c.name == name), None)
+        if not (channel and (latest := channel.latest)):
+            raise web.HTTPNotFound(text="no camera of that name has a picture")
+        try:
+            self._run.setup.change(name, boxes, (latest.width, latest.height))
+        except StreamtextError as error:
+            raise web.HTTPBadRequest(text=str(error)) from None
+        return web.Response(text=ENDED if channel.ended else "")
 
     def close(self) -> None:
         self._closing.set()
