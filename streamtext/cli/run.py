@@ -19,12 +19,19 @@ lazy from streamtext.cli.terminal import print_stats
     "outputs",
     multiple=True,
     metavar="OUTPUT",
-    help="A .jsonl, .csv, .srt, .vtt, .html, .mp4, .png or .jpg file; an rtsp:// or rtmp:// URL; "
+    help="A .jsonl, .csv, .srt, .vtt, .html, .md, .txt, .db, .mp4, .png or .jpg file; "
+    "an rtsp:// or rtmp:// URL; "
     "an http(s):// webhook; an mqtt(s):// topic; "
     "or - for JSON Lines on standard output. {name} in it gives one for "
     "each source, and {date} one for each day. Repeatable.",
 )
 @click.option("--force", is_flag=True, help="Overwrite output files that exist.")
+@click.option(
+    "--resume",
+    is_flag=True,
+    help="Skip the sources that a .db or the {name} outputs already have, and add the rest.",
+)
+@click.option("--cluster", metavar="ADDRESS", help="Read the files on this Dask cluster.")
 @click.option("--show", is_flag=True, help="Show the picture and its words in a window.")
 @click.option(
     "--web",
@@ -42,6 +49,8 @@ def run(
     sources: tuple[str, ...],
     outputs: tuple[str, ...],
     force: bool,
+    resume: bool,
+    cluster: str | None,
     show: bool,
     web: str | None,
     stats: bool,
@@ -60,7 +69,19 @@ def run(
     if stats:
         timing.start()
     try:
-        sys.exit(execute(sources, outputs, given, force=force, show=show, web=web))
+        sys.exit(
+            execute(
+                sources,
+                outputs,
+                given,
+                force,
+                show,
+                web,
+                resume=resume,
+                cluster=cluster,
+                stats=stats,
+            )
+        )
     finally:
         if stats:
             print_stats(time.perf_counter() - began)

@@ -4,27 +4,29 @@ import gc
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import datetime
 from typing import Any
 
-from streamtext import api
-from streamtext.cli import process, terminal
+from streamtext.archive.stamps import stamp
+from streamtext.cli import process, spreading, terminal
 from streamtext.cli.jobs import SHARED_SETTINGS, Job, plan
 from streamtext.cli.messages import complain, console, say
 from streamtext.cli.session import Session
 from streamtext.errors import SourceError
 from streamtext.geometry import Array
 from streamtext.outputs import targets
+from streamtext.outputs.batch import Batch, Member
 from streamtext.outputs.output import Output
 from streamtext.outputs.router import Router
 from streamtext.overlay.placement import MIN_FONT_SIZE
-from streamtext.overlay.views import inner_view
-from streamtext.pipeline.area import Area
 from streamtext.records import FrameResult, SourceInfo
 from streamtext.settings import Settings
 from streamtext.sources.opening import display_name
 from streamtext.viewers.monitor import Monitor
+lazy from streamtext import api
+lazy from streamtext.overlay.views import inner_view
+lazy from streamtext.pipeline.area import Area
 lazy from streamtext.viewers.web.charts import Charts
 lazy from streamtext.viewers.web.feed import Feed
 lazy from streamtext.viewers.web.recipe import Camera
@@ -67,6 +69,10 @@ def execute(
     force: bool,
     show: bool,
     web: str | None,
+    *,
+    resume: bool,
+    cluster: str | None,
+    stats: bool,
 ) -> int:
     """Returns the exit status."""
     began, now = time.monotonic(), datetime.now()
@@ -77,18 +83,26 @@ def execute(
     if not jobs:
         return 1
     names = targets.short_names([(job.name, job.name == job.spec) for job in jobs])
-    targets.check(
-        wanted, names, [*(job.spec for job in jobs), *sources, given["words"] or ""], force, now
-    )
-    with process.without_blas():
-        for settings in {job.settings for job in jobs}:
-            api.prepare(settings)  # bad weights are reported before anything is created
-    gc.freeze()  # or the collector would go through the libraries' objects again and again
+    members = [
+        Member(j.name, n, stamp(j.spec, j.settings)) for j, n in zip(jobs, names, strict=True)
+    ]
+    batch = Batch(members, wanted, now, resume)
+    inputs = [*(job.spec for job in jobs), *sources, given["words"] or ""]
+    with closing(batch):
+        if resume:
+            batch.find_finished(force)
+    targets.check(wanted, names, inputs, force, now, batch.reusable)
+    if batch.finished:
+        say(f"{len(batch.finished)} of {len(jobs)} sources are already finished")
+        names = [member.short_name for member in members if member.name not in batch.finished]
+        jobs = [job for job in jobs if job.name not in batch.finished]
+        if not jobs:
+            return 1 if failures else 0
 
     monitor, totals = Monitor([job.name for job in jobs if job.endless]), terminal.Totals()
     viewers: list[Output] = [monitor, totals]
     if not wanted:
-        viewers.append(terminal.Listing(jobs[0].settings.by, name_sources=len(jobs) > 1))
+        viewers.append(terminal.Listing(jobs[0].settings.by, name_sources=len(members) > 1))
 
     def failed(job: Job, error: SourceError) -> None:
         failures.append(error)
@@ -103,7 +117,15 @@ def execute(
         image = (areas.get(result.source) or Area.of(settings)).visible(result.image)
         return inner_view(name, image, api.runtime_for(settings), min_size)
 
+    watched = show or web is not None or any(target.kind.paced for target in wanted)
     with ExitStack() as cleanup:
+        if farm := spreading.farm_for(jobs, wanted, cluster, stays_here=watched or stats):
+            cleanup.callback(farm.close)
+        else:
+            with process.without_blas():
+                for settings in {job.settings for job in jobs}:
+                    api.prepare(settings)  # bad weights are reported before anything is created
+        gc.freeze()  # or the collector would go through the libraries' objects again and again
         window = None
         if show:
             window = Window(monitor, view)
@@ -118,13 +140,16 @@ def execute(
             cleanup.enter_context(monitor.noting_warnings(aliases))
             viewers += [feed, charts]  # after the monitor, so that no point comes before its field
             say(f"Watch at {server.url}")
-        watched = show or web is not None or any(target.kind.paced for target in wanted)
-        router = Router(wanted, viewers, force, now)
+        router = Router(wanted, viewers, force, now, batch)
         cleanup.callback(router.abort)  # for a second Ctrl-C, which breaks off `session.close`
         with ExitStack() as running:
             if console.is_terminal and not (targets.STDOUT in outputs and sys.stdout.isatty()):
-                running.enter_context(terminal.status_display(monitor, totals, len(jobs)))
-            session = Session(jobs, names, router, failed, watched, areas)
+                running.enter_context(
+                    spreading.progress_display(farm, len(jobs))
+                    if farm
+                    else terminal.status_display(monitor, totals, len(jobs))
+                )
+            session = Session(jobs, names, router, failed, watched, areas, farm)
             running.callback(session.close)
             session.start()
             while session.is_running(wait=0 if window else 0.1) and not (window and window.closed):

@@ -1,4 +1,4 @@
-"""Runs a list of jobs: files one after another, and each live source in a thread of its own."""
+"""Runs a list of jobs: files in their order, and each live source in a thread of its own."""
 
 import threading
 from collections import deque
@@ -8,18 +8,22 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import PurePath
 
-from streamtext import api
 from streamtext.cli.jobs import Job
 from streamtext.errors import PipeClosedError, SourceError, TruncatedError
 from streamtext.outputs.output import Ending, Status
 from streamtext.outputs.router import Route, Router
-from streamtext.pipeline.area import Area
-from streamtext.pipeline.stream import Stream
 from streamtext.records import SourceInfo
 from streamtext.sources.live import Pacer
 from streamtext.sources.opening import PICTURE_SUFFIXES
+lazy from streamtext import api
+lazy from streamtext.farm.farm import Farm
+lazy from streamtext.farm.replay import Replay
+lazy from streamtext.pipeline.area import Area
+lazy from streamtext.pipeline.stream import Stream
 
 FLUSH_INTERVAL = 2.0  # seconds
+
+type Results = Stream | Replay
 
 
 class Session:
@@ -31,23 +35,26 @@ class Session:
         failed: Callable[[Job, SourceError], None],
         paced: bool,
         areas: Mapping[str, Area],
+        farm: Farm | None = None,
     ) -> None:
         """`names` fill `{name}`. `failed` hears of a bad source, which stops no other.
 
         `paced` holds files to their own frame rate, for someone who is watching. The session
         flushes and closes the `router`. A job that is named in `areas` follows its area's changes.
+        With a `farm`, that reads all the sources.
         """
         self._router, self._failed, self._paced = router, failed, paced
         self._workers = jobs[0].settings.worker_count
-        self._pool = api.worker_pool(jobs[0].settings)
-        self._streams: set[Stream] = set()
+        self._farm = farm
+        self._pool = None if farm else api.worker_pool(jobs[0].settings)
+        self._streams: set[Results] = set()
         self._areas = areas
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._error: BaseException | None = None
         named = list(zip(jobs, names, strict=True))
-        self._lanes = [[pair] for pair in named if pair[0].endless]
-        self._lanes.append([pair for pair in named if not pair[0].endless])
+        self._lanes = [[pair] for pair in named if pair[0].endless and not farm]
+        self._lanes.append([pair for pair in named if farm or not pair[0].endless])
         self._supervisor = ThreadPoolExecutor(1, "streamtext-session")
         self._running: list[Future[None]] = []
 
@@ -68,7 +75,8 @@ class Session:
         """Stops, waits for the threads, and raises the error that ended the run, if one did."""
         self.stop()
         self._supervisor.shutdown()
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
         if self._error:
             raise self._error
 
@@ -92,10 +100,13 @@ class Session:
         with self._stopping_on_error():
             self._router.close()
 
-    def _open(self, job: Job) -> Stream:
-        stream = api.start_stream(
-            job.spec, job.settings, self._pool, job.name, self._areas.get(job.name)
-        )
+    def _open(self, job: Job) -> Results:
+        stream: Results
+        if self._farm:
+            stream = self._farm.open(job.spec, job.name, job.settings)
+        else:
+            area = self._areas.get(job.name)
+            stream = api.start_stream(job.spec, job.settings, self._pool, job.name, area)
         with self._lock:
             self._streams.add(stream)
             if self._stopped.is_set():
@@ -104,21 +115,27 @@ class Session:
 
     def _run(self, lane: list[tuple[Job, str]]) -> None:
         waiting = deque(lane)
-        opened: deque[tuple[Job, str, Stream]] = deque()
+        opened: deque[tuple[Job, str, Results]] = deque()
         with self._stopping_on_error():
             while (waiting or opened) and not self._stopped.is_set():
-                # A picture occupies one worker, so the next few are started early. So is the
-                # next video, whose first key frames keep the workers busy as this one ends.
-                while waiting and len(opened) <= (
-                    self._workers if opened and _is_picture(opened[-1][0]) else 1
-                ):
+                while waiting and (not opened or len(opened) <= self._look_ahead(opened[-1][0])):
                     job, name = waiting.popleft()
                     opened.append((job, name, self._open(job)))
                 self._follow(*opened.popleft())
         for _, _, stream in opened:
             stream.close()
 
-    def _follow(self, job: Job, name: str, stream: Stream) -> None:
+    def _look_ahead(self, latest: Job) -> int:
+        """How many files are opened before their turn.
+
+        A picture occupies one worker, so the next few are started early. So is the next video,
+        whose first key frames keep the workers busy as this one ends.
+        """
+        if self._farm:
+            return self._farm.look_ahead
+        return self._workers if is_picture(latest) else 1
+
+    def _follow(self, job: Job, name: str, stream: Results) -> None:
         route = None
         try:
             with stream:
@@ -134,7 +151,7 @@ class Session:
             with self._lock:
                 self._streams.discard(stream)
 
-    def _forward(self, stream: Stream, route: Route) -> None:
+    def _forward(self, stream: Results, route: Route) -> None:
         """Writes the stream's results, and then how it ended."""
         status: Status = "failed"
         try:
@@ -156,5 +173,5 @@ class Session:
             route.end(Ending(status, *unfinished))
 
 
-def _is_picture(job: Job) -> bool:
+def is_picture(job: Job) -> bool:
     return PurePath(job.spec).suffix.lower() in PICTURE_SUFFIXES

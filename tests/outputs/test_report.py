@@ -42,6 +42,8 @@ def test_a_hit_opens_the_video_at_its_moment_or_else_the_stored_picture(page, tm
     for side, length in (("x", "width"), ("y", "height")):  # the text is centred
         middles = [box[side] + box[length] / 2 for box in (outline, screen)]
         assert abs(middles[0] - middles[1]) < 0.05 * screen[length]
+    page.click("#play")
+    expect(page.locator("polygon")).to_be_hidden()
     video.unlink()
     page.reload()
     expect(page.locator("#about")).to_contain_text("a stored picture")

@@ -10,6 +10,7 @@ from streamtext.text.reading_order import MAX_LEADING, MAX_SIZE_RATIO
 
 MIN_HEADING_RATIO = 1.3  # of the other lines' height
 MAX_HEADING_LINES = 2
+MIN_FULL_LINE = 0.9  # of the longest, for a sentence to run on into a capital or a digit
 
 
 def height(line: Line) -> float:
@@ -55,10 +56,13 @@ def wraps(block: Sequence[Line]) -> list[bool]:
         _width(above) + _width(below) * (len(below.text.split()[0]) + 2) / len(below.text) > room
         for above, below in pairwise(block)
     ]
-    prose = any(
+    lower = [
         is_full and line.text[0].islower() for is_full, line in zip(full, block[1:], strict=True)
-    )
-    return [prose and is_full for is_full in full] + [False]
+    ]
+    return [
+        goes_on or (any(lower) and _width(line) > MIN_FULL_LINE * room)
+        for goes_on, line in zip(lower, block[:-1], strict=True)
+    ] + [False]
 
 
 def is_heading(block: Sequence[Line], in_view: Sequence[Line]) -> bool:
