@@ -25,6 +25,7 @@ class Channel:
     problem: str = ""  # why it failed, or why it was last lost or awaited
     dropped: int = 0
     delay: float = 0.0  # seconds from the latest frame's decoding to its result
+    _last_frame: FrameResult | None = None  # `latest` may be a loss, which has no text
     _arrivals: deque[float] = field(default_factory=lambda: deque(maxlen=60))
 
     def take(self, result: FrameResult) -> None:
@@ -37,7 +38,10 @@ class Channel:
         if result.clock:
             self.delay = (datetime.now(UTC) - result.clock).total_seconds()
         self._arrivals.append(time.monotonic())
-        self.latest = result
+        self.latest = self._last_frame = result
+
+    def finish(self) -> None:
+        self.ended, self.latest = True, self._last_frame
 
     @property
     def state(self) -> str:
@@ -101,7 +105,7 @@ class Monitor(Output):
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
         with self._changed:
-            self._channels[source.name].ended = True
+            self._channels[source.name].finish()
 
     def give_up(self, source: SourceInfo, reason: str) -> None:
         with self._changed:

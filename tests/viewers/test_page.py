@@ -1,4 +1,4 @@
-"""The live page in a real browser. All but one test drive it from scripted results."""
+"""The live page in a real browser. Most tests drive it from scripted results."""
 
 import csv
 import os
@@ -47,6 +47,7 @@ def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page
     frame = picture(("Fire exit", 160, 50), ("12.5", 160, 140))
     video = write_video(tmp_path / "a.mp4", [frame] * 600, rate=5)
     with spawn("run", video, "--realtime", "--web", "0") as run:
+        page.clock.install()
         page.goto(re.search(r"http\S+", run.stderr.readline())[0])
         labels = page.locator(".overlay text")
         expect(labels).to_have_text(["Fire exit", "12.5"])
@@ -62,6 +63,7 @@ def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page
         expect(labels).to_have_count(0)
         expect(page.locator("pre").last).to_contain_text("field.volts = { box = [0.")
         run.send_signal(signal.SIGSTOP)
+        page.clock.fast_forward(3000)
         expect(page.locator(".camera .state")).to_have_text("Not responding")
         expect(page.locator(".reading b")).not_to_have_text("12.5")
         run.send_signal(signal.SIGCONT)
@@ -79,6 +81,7 @@ def test_at_a_terminal_the_page_outlives_its_sources_and_gives_their_faults(page
             said += os.read(ours, 4096)
         page.goto(re.search(r"http://[\d.:]+", said.decode())[0])
         expect(page.locator(".camera .state")).to_have_text(["Ended", "Failed"])
+        expect(page.locator(".problem").first).to_be_hidden()
         expect(page.locator(".problem").last).to_contain_text("absent.mp4: ")
         run.terminate()
     os.close(ours)

@@ -24,6 +24,7 @@ class Entry:
 
     id: int
     source: str
+    still: bool  # the source is one picture, so times mean nothing
     epoch: float | None  # the Unix time of a live source's time 0
     first: float  # seconds in the source, like `start` and `end`
     line: Line  # the latest of the run
@@ -37,7 +38,10 @@ class Entry:
         return near and _is_same_but_for_digits(line, self.line)
 
     def describe(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("id", "source", "epoch", "first", "crop")}
+        own = {
+            name: getattr(self, name)
+            for name in ("id", "source", "still", "epoch", "first", "crop")
+        }
         return own | _value(self.line) | {"inView": self.in_view, "earlier": list(self.earlier)}
 
 
@@ -59,8 +63,13 @@ class Feed(Output):
         self._open: dict[str, dict[int, Entry]] = {}  # by source and line id
         self._recent: dict[str, list[Entry]] = {}  # those that a new line may continue
         self._epochs: dict[str, float | None] = {}
+        self._stills: set[str] = set()
         self._ids, self._serials = count(1), count(1)
         self._lock = Lock()
+
+    def begin(self, source: SourceInfo) -> None:
+        if source.still:
+            self._stills.add(source.name)
 
     def write(self, result: FrameResult) -> None:
         source = result.source
@@ -85,6 +94,7 @@ class Feed(Output):
                 self._take(source.name, ending.announced, (), ending.lines)
             else:
                 self._take(source.name, (), (), ending.tracks)
+            self._stills.discard(source.name)
             for table in (self._open, self._recent, self._epochs):
                 table.pop(source.name, None)
 
@@ -134,7 +144,8 @@ class Feed(Output):
     def _enter(self, source: str, line: Line) -> Entry:
         entry = next((e for e in self._recent[source] if e.continues_with(line)), None)
         if entry is None:
-            entry = Entry(next(self._ids), source, self._epochs.get(source), line.start, line)
+            still, epoch = source in self._stills, self._epochs.get(source)
+            entry = Entry(next(self._ids), source, still, epoch, line.start, line)
             self._recent[source].append(entry)
         # A brief line is announced only as it ends, which may be after its successor.
         older, entry.line = sorted((entry.line, line), key=lambda one: one.start)

@@ -89,6 +89,7 @@ class Visit:
         self._painter = Painter(run.inner_view)
         self._feed_serial = self._chart_serial = 0
         self._setup_sent: object = None
+        self._patience = 0.0  # the first answer, which names the cameras, waits for no frame
 
     async def talk(self, link: web.WebSocketResponse) -> None:
         """Each message is a `Wish`, and is answered by an update and then its pictures."""
@@ -123,7 +124,7 @@ class Visit:
             await link.send_bytes(picture)
 
     async def _due(self, wish: Wish) -> list[FrameResult]:
-        deadline = time.monotonic() + MAX_WAIT
+        deadline, self._patience = time.monotonic() + self._patience, MAX_WAIT
         while True:
             latest = (channel.latest for channel in self._run.monitor.channels)
             due = self._painter.due(filter(None, latest), wish)

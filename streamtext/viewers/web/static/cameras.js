@@ -4,8 +4,9 @@ import { BoxEditor } from "./boxes.js";
 import { address } from "./link.js";
 import { drawOverlay, shape } from "./overlay.js";
 
-const GAP = 12; // px, like the two below, as in live.css
+const GAP = 12; // px, like those below, as in live.css
 const BAR_HEIGHT = 38;
+const STAGES_HEIGHT = 90;
 const BORDER = 2;
 const CURRENT = ["live", "playing", "ended", "failed"]; // states in which the overlay fits the frame
 const EXPLANATIONS = { connecting: "Waiting for the first picture.", reconnecting: "No picture is coming." };
@@ -58,19 +59,27 @@ class Panel {
   }
 }
 
-// Takes the number of columns that makes the pictures largest. A narrow page has one, and scrolls.
-function layOut() {
-  const all = [...panels.values()];
-  const options = (narrow.matches ? all.slice(0, 1) : all).map((_, i) => {
-    const [columns, rows] = [i + 1, Math.ceil(all.length / (i + 1))];
+function pictureHeight(columns, total) {
+  const rows = Math.ceil(panels.size / columns) || 1;
+  return (total + GAP) / rows - GAP - BAR_HEIGHT - BORDER;
+}
+
+// The number that makes the pictures largest. The bars that come and go do not change it.
+function bestColumns() {
+  const area = (columns) => {
     const width = (grid.clientWidth + GAP) / columns - GAP - BORDER;
-    const height = narrow.matches ? 0.75 * innerHeight : (grid.clientHeight + GAP) / rows - GAP - BAR_HEIGHT - BORDER;
-    const area = all.reduce((sum, { aspect }) => sum + Math.min(width, height * aspect) ** 2 / aspect, 0);
-    return { columns, height, area };
-  });
-  const [best] = options.sort((a, b) => b.area - a.area);
-  grid.style.setProperty("--columns", best?.columns ?? 1);
-  grid.style.setProperty("--height", `${Math.floor(best?.height ?? 0)}px`);
+    const height = Math.max(pictureHeight(columns, grid.parentNode.clientHeight - STAGES_HEIGHT), 0);
+    return [...panels.values()].reduce((sum, { aspect }) => sum + Math.min(width, height * aspect) ** 2 / aspect, 0);
+  };
+  return Array.from({ length: panels.size }, (_, i) => i + 1).reduce((best, columns) => (area(columns) > area(best) ? columns : best), 1);
+}
+
+// A narrow page has one column, and scrolls.
+function layOut() {
+  const columns = narrow.matches ? 1 : bestColumns();
+  const height = narrow.matches ? 0.75 * innerHeight : pictureHeight(columns, grid.clientHeight);
+  grid.style.setProperty("--columns", columns);
+  grid.style.setProperty("--height", `${Math.floor(height)}px`);
 }
 
 export function showCameras(cameras, paused) {

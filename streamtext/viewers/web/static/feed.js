@@ -7,7 +7,7 @@ const ids = ["feed", "search", "source", "in-view", "count", "empty", "copy", "d
 const [list, search, picker, inView, count, empty, copier, saver] = ids.map((id) => document.getElementById(id));
 const cards = new Map(); // by run and id, in the order of their changes
 const sources = new Set();
-const stills = new Set();
+const times = new Map(); // of each camera's latest frame
 let run;
 
 function when({ epoch }, seconds) {
@@ -23,7 +23,7 @@ function values(entry) {
 }
 
 function fill(card, entry) {
-  const span = stills.has(entry.source) ? "" : `${when(entry, entry.first)} – ${entry.inView ? "now" : when(entry, entry.end)}`;
+  const span = entry.still ? "" : `${when(entry, entry.first)} – ${entry.inView ? "now" : when(entry, entry.end)}`;
   const facts = [span, `${Math.round(100 * entry.confidence)}%`].filter(Boolean).join(" · ");
   const earlier = values(entry).slice(1);
   if (!card.entry) {
@@ -70,14 +70,14 @@ function addSource(name) {
 // After a restart the ids begin again, so the old run's cards stay as they are, below the new.
 export function beginRun(greeting) {
   run = greeting;
-  for (const card of cards.values()) if (card.entry.inView) fill(card, { ...card.entry, inView: false });
+  for (const card of cards.values()) if (card.entry.inView) fill(card, { ...card.entry, inView: false, end: times.get(card.entry.source) });
   filter();
 }
 
 export function showEntries(entries, cameras) {
-  for (const { name, still } of cameras) {
+  for (const { name, time } of cameras) {
     addSource(name);
-    if (still) stills.add(name);
+    times.set(name, time);
   }
   if (!entries.length) return;
   const fresh = [];

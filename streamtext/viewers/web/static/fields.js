@@ -34,9 +34,14 @@ class Row {
       return value === null ? "" : `${joined ? "L" : "M"}${x(time)},${y(value)}H${x(this.points[i + 1]?.time ?? now)}`;
     });
     this.line.setAttribute("d", steps.join(""));
-    const limits = kind === "number" && low < high ? `${low} to ${high} in ` : "";
-    setText(this.range, values.length ? limits + timecode(now - start).replace(/\.\d$/, "") : "");
+    const limits = kind === "number" && low < high ? `${low} to ${high}, ` : "";
+    setText(this.range, values.length ? `${limits}last ${duration(now - start)}` : "");
   }
+}
+
+function duration(seconds) {
+  const [size, unit] = seconds >= 7200 ? [3600, "h"] : seconds >= 120 ? [60, "min"] : [1, "s"];
+  return `${Math.round(seconds / size)} ${unit}`;
 }
 
 // Setting the same text again would undo the user's selection.
