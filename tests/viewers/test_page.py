@@ -6,6 +6,7 @@ import pty
 import re
 import signal
 from dataclasses import replace
+from urllib.request import urlopen
 
 import cv2
 import numpy as np
@@ -29,7 +30,7 @@ def listed(page):
 
 def drag(page, start, end):
     """Between two points of the picture, in fractions."""
-    x, y, width, height = page.locator(".stage").bounding_box().values()
+    x, y, width, height = page.locator(".stage").first.bounding_box().values()
     page.mouse.move(x + start[0] * width, y + start[1] * height)
     page.mouse.down()
     page.mouse.move(x + end[0] * width, y + end[1] * height)
@@ -46,11 +47,12 @@ def expect_grey(page, level):
 def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page, tmp_path):
     frame = picture(("Fire exit", 160, 50), ("12.5", 160, 140))
     video = write_video(tmp_path / "a.mp4", [frame] * 600, rate=5)
-    with spawn("run", video, "--realtime", "--web", "0") as run:
+    with spawn("run", video, "absent.mp4", "--realtime", "--web", "0") as run:
         page.clock.install()
         page.goto(re.search(r"http\S+", run.stderr.readline())[0])
         labels = page.locator(".overlay text")
         expect(labels).to_have_text(["Fire exit", "12.5"])
+        expect(page.locator(".problem").last).to_contain_text("absent.mp4: ")
         page.click("#draw")
         drag(page, (0.1, 0.1), (0.9, 0.45))
         expect(labels).to_have_text(["Fire exit"])
@@ -61,28 +63,24 @@ def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page
         expect(page.locator(".reading b")).to_have_text("12.5")
         page.click(".region button")
         expect(labels).to_have_count(0)
-        expect(page.locator("pre").last).to_contain_text("field.volts = { box = [0.")
+        expect(page.locator("#recipe-parts")).to_contain_text("field.volts = { box = [0.")
         run.send_signal(signal.SIGSTOP)
         page.clock.fast_forward(3000)
-        expect(page.locator(".camera .state")).to_have_text("Not responding")
+        expect(page.locator(".camera .state")).to_have_text(["Not responding", "Failed"])
         expect(page.locator(".reading b")).not_to_have_text("12.5")
         run.send_signal(signal.SIGCONT)
         expect(page.locator(".reading b")).to_have_text("12.5")
         run.terminate()
 
 
-def test_at_a_terminal_the_page_outlives_its_sources_and_gives_their_faults(page, clip):
+def test_at_a_terminal_the_page_outlives_its_source(clip):
     ours, theirs = pty.openpty()
-    with spawn(
-        "run", clip, "absent.mp4", "--realtime", "--end", "0.3", "--web", "0", stderr=theirs
-    ) as run:
+    with spawn("run", clip, "--realtime", "--end", "0.1", "--web", "0", stderr=theirs) as run:
         said = b""
         while b"until Ctrl-C" not in said:
             said += os.read(ours, 4096)
-        page.goto(re.search(r"http://[\d.:]+", said.decode())[0])
-        expect(page.locator(".camera .state")).to_have_text(["Ended", "Failed"])
-        expect(page.locator(".problem").first).to_be_hidden()
-        expect(page.locator(".problem").last).to_contain_text("absent.mp4: ")
+        with urlopen(re.search(r"http://[\d.:]+", said.decode())[0]) as answer:
+            assert answer.status == 200
         run.terminate()
     os.close(ours)
     os.close(theirs)
@@ -169,6 +167,7 @@ def test_two_cameras_fit_a_laptop_and_labels_are_legible_on_a_phone(page, serve)
     page.set_viewport_size({"width": 1280, "height": 800})
     page.goto(site.url)
     expect(page.locator(".camera").last).to_be_in_viewport(ratio=1)
+    expect(page.locator(".camera .state").first).to_have_text("Ended")
     page.set_viewport_size({"width": 390, "height": 844})
     page.wait_for_function(
         "() => document.querySelector('.overlay text')?.getAttribute('font-size') * document.querySelector('.stage').clientWidth / 1280 >= 12"
@@ -178,6 +177,7 @@ def test_two_cameras_fit_a_laptop_and_labels_are_legible_on_a_phone(page, serve)
 
 
 def test_the_pages_for_obs_are_transparent_and_name_what_is_missing(page, serve):
+    page.set_viewport_size({"width": 640, "height": 384})
     site = serve()
     volts = Field("volts", "number", "-1.5", -1.5, 0.99, word("").quad, "V")
     site.write(replace(result(0, word("Exit")), duration=120, fields=frozendict(volts=volts)))

@@ -19,6 +19,7 @@ SETTINGS = Settings.of(
     mirror=True,
     min_confidence=0.6,
     workers=2,
+    by="word",
 )
 
 
@@ -39,13 +40,13 @@ def test_the_camera_file_gives_the_same_cameras(tmp_path):
     cameras = {
         'the "desk"': camera("0"),
         "gate": camera(
-            "rtsp://cam/live", Settings.of(field={"v": meter}, words=["Zoë"], workers=2)
+            "rtsp://cam/live", Settings.of(field={"v": meter}, words=["Zoë"], workers=2, by="word")
         ),
     }
     text = recipe.camera_file(cameras, "9000", jobs.SHARED_SETTINGS)
     (tmp_path / "cameras.toml").write_text(text, encoding="utf-8")
-    read = jobs.camera_file(str(tmp_path / "cameras.toml"), {"workers": 2})
-    assert text.startswith("# streamtext run cameras.toml --workers 2 --web 9000\n")
+    read = jobs.camera_file(str(tmp_path / "cameras.toml"), {"workers": 2, "by": "word"})
+    assert text.startswith("# streamtext run cameras.toml --by word --workers 2 --web 9000\n")
     assert {job.name: replace(camera(job.spec), settings=job.settings) for job in read} == cameras
     assert len(recipe.command(cameras["gate"], "9000")["notes"]) == 2
 

@@ -1,5 +1,6 @@
 """The latest lines of all sources, each with its crop, for the page's list."""
 
+import unicodedata
 from collections import OrderedDict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -49,8 +50,13 @@ def _value(line: Line) -> dict[str, Any]:
     return {name: getattr(line, name) for name in ("text", "confidence", "start", "end")}
 
 
+def _letters(text: str) -> str:
+    """Without case or accents, which may be read differently from one tick to the next."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFD", text))).casefold()
+
+
 def _is_same_but_for_digits(a: Line, b: Line) -> bool:
-    if [*filter(str.isalpha, a.text)] != [*filter(str.isalpha, b.text)]:
+    if _letters(a.text) != _letters(b.text):
         return False
     return bool(geometry.covers(geometry.as_quads(a.quad), geometry.as_quads(b.quad)) > MIN_COVER)
 

@@ -56,7 +56,7 @@ def details(spec: FieldSpec) -> dict[str, Any]:
 def _chosen(camera: Camera) -> dict[str, Any]:
     """The settings that differ from their defaults."""
     settings, defaults = camera.settings, Settings()
-    names = [f.name for f in fields(Settings) if f.name in Options.__annotations__]
+    names = [f.name for f in fields(Settings) if f.name in {*Options.__annotations__, "by"}]
     values = {
         n: getattr(settings, n) for n in names if getattr(settings, n) != getattr(defaults, n)
     }

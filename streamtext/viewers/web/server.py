@@ -26,6 +26,7 @@ FILES = {
 }
 TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' registry may say otherwise
 ENDED = "This source has ended. Keep this setup and start it again to read it with these boxes."
+READ_AHEAD = "A file is read a few seconds ahead, so its lines follow late. --realtime avoids that."
 FAREWELL = 1.5  # seconds that browsers get to ask for the last state
 
 
@@ -96,7 +97,7 @@ class WebServer:
             self._run.setup.change(name, boxes, (latest.width, latest.height))
         except StreamtextError as error:
             raise web.HTTPBadRequest(text=str(error)) from None
-        return web.Response(text=ENDED if channel.ended else "")
+        return web.Response(text=ENDED if channel.ended else "" if latest.clock else READ_AHEAD)
 
     def close(self) -> None:
         self._closing.set()

@@ -53,7 +53,7 @@ function filter() {
     card.hidden = !card.searched.includes(query) || (picker.value && source !== picker.value) || (inView.checked && !showing);
   }
   const found = listed().length;
-  count.textContent = found === cards.size ? `${found} ${found === 1 ? "line" : "lines"}` : `${found} of ${cards.size}`;
+  count.textContent = found === cards.size ? `${found} in all` : `${found} of ${cards.size}`;
   empty.hidden = found > 0;
   empty.textContent = query ? `No line has “${search.value.trim()}”.` : cards.size ? "No line passes these filters." : "No text has been read yet.";
   copier.disabled = saver.disabled = !found;
