@@ -16,19 +16,3 @@ function timecode(seconds) {
 function folded(text) {
   return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
 }
-
-// One word is looked for in the word itself, and a phrase in its line.
-function matches(word, query) {
-  if (!query.includes(" ")) return folded(word.text).includes(query);
-  return folded(word.line).includes(query) && query.split(" ").some((part) => folded(word.text).includes(part));
-}
-
-function wordCard(word, when) {
-  return element(
-    "div",
-    { className: "word", title: word.line },
-    element("img", { src: word.crop, alt: "" }),
-    element("b", {}, word.text),
-    element("span", { className: "dim" }, `${when} · ${Math.round(word.confidence * 100)}%`),
-  );
-}
