@@ -34,7 +34,7 @@ class Painter:
     def __init__(self, inner_view: InnerView) -> None:
         self._inner_view = inner_view
         self._shown: dict[str, tuple[FrameResult, str | None, float]] = {}
-        self._placers: dict[str, Placer] = {}
+        self._placers: dict[tuple[str, int], Placer] = {}  # another width is laid out anew
 
     def due(self, latest: Iterable[FrameResult], wish: Wish) -> list[FrameResult]:
         """The frames that the browser lacks. While it is paused, they are those that it has."""
@@ -52,14 +52,14 @@ class Painter:
     def paint(self, results: list[FrameResult], wish: Wish) -> tuple[list[Any], list[bytes]]:
         """Each frame's overlay, which the browser draws, and its picture."""
         self._shown = {name: own for name, own in self._shown.items() if name in wish.widths}
-        self._placers = {name: self._placers.get(name) or Placer() for name in wish.widths}
+        self._placers = {key: self._placers.get(key) or Placer() for key in wish.widths.items()}
         frames, pictures = [], []
         for result in results:
             self._shown[result.source] = result, *self._manner(result, wish)
             width = wish.widths[result.source]
             min_size = max(math.ceil(MIN_SHOWN_FONT * result.width / width), MIN_FONT_SIZE)
             inner = wish.view not in (None, "lines")
-            labels = [] if inner else self._labels(result, min_size)
+            labels = [] if inner else _labels(result, self._placers[result.source, width], min_size)
             size = result.width, result.height
             values = {name: own.text for name, own in result.fields.items()}
             frames.append({"name": result.source, "size": size, "labels": labels, "values": values})
@@ -68,17 +68,18 @@ class Painter:
                 pictures.append(_jpeg(image, min(width * wish.density, MAX_PICTURE_WIDTH)))
         return frames, pictures
 
-    def _labels(self, result: FrameResult, min_size: int) -> list[dict[str, Any]]:
-        return [
-            {
-                "text": label.text,
-                "quad": label.outline.tolist(),
-                "colour": css(label.colour),
-                "box": label.box,
-                "size": label.spot and label.spot.size,
-            }
-            for label in self._placers[result.source].place(result.image, result.words, min_size)
-        ]
+
+def _labels(result: FrameResult, placer: Placer, min_size: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "text": label.text,
+            "quad": label.outline.tolist(),
+            "colour": css(label.colour),
+            "box": label.box,
+            "size": label.spot and label.spot.size,
+        }
+        for label in placer.place(result.image, result.words, min_size)
+    ]
 
 
 def _jpeg(image: Array, width: float) -> bytes:
