@@ -101,6 +101,16 @@ def test_the_document_copies_as_text_and_is_reached_by_timeline_keyboard_and_his
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
+def test_pictures_past_the_budget_follow_the_text_and_are_shown(
+    page, report, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("streamtext.outputs.files.report.MAX_EARLY_PICTURE_BYTES", 0)
+    report({"a.mp4": LECTURE})
+    text = (tmp_path / "a.html").read_text()
+    assert text.index('"type": "end"') < text.index('id="still-0"')
+    expect(page.locator(".thumbnail img").first).to_have_js_property("naturalWidth", 640)
+
+
 def test_markup_stays_text_in_the_report_by_word(page, report):
     report({MARKUP: [Cue(f"{MARKUP} twice", 0, 1)]}, by="word")
     expect(page.locator(".line")).to_have_text([MARKUP, "twice"])

@@ -3,12 +3,14 @@
 import base64
 import json
 import os
+import shutil
+import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePath
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote
 
 from streamtext.archive import matching
@@ -27,6 +29,9 @@ PARTS = (
     *("style.css", "report.css", "shared.js"),
     *("matching.js", "records.js", "timeline.js", "player.js", "report.js"),
 )
+# A browser parses about 50 MB a second. Further pictures are put after the last record, so that
+# a large report can be searched while they load. A live source's report is read as it grows.
+MAX_EARLY_PICTURE_BYTES = 16_000_000
 
 
 @dataclass
@@ -46,6 +51,8 @@ class Report(DocumentOutput):
         self._sources: dict[str, _Source] = {}
         self._numbers = count()
         self._latest_still: tuple[Still | None, int] = None, 0
+        self._picture_bytes = 0
+        self._late_pictures: IO[bytes] | None = None
         page = (PAGES / "report.html").read_text(encoding="utf-8")
         for name in PARTS:
             page = page.replace(f"/* {name} */", (PAGES / name).read_text(encoding="utf-8"))
@@ -91,13 +98,14 @@ class Report(DocumentOutput):
 
     def add_page(self, source: str, page: Page) -> None:
         self._sources[source].outline.add(page)
+        live = page.epoch is not None
         passages = [
-            {"heading": passage.heading, "items": [*self._items(e) for e in passage.entries]}
+            {"heading": passage.heading, "items": [*self._items(e, live) for e in passage.entries]}
             for passage in page.passages
         ]
         self._record("page", source=source, scrolling=page.scrolling, passages=passages)
 
-    def _items(self, entry: Entry) -> list[dict[str, Any]]:
+    def _items(self, entry: Entry, live: bool) -> list[dict[str, Any]]:
         """The line, or each of its words."""
         line = entry.line
         common = {
@@ -105,7 +113,7 @@ class Report(DocumentOutput):
             "end": round(line.end, 3),
             "time": round(entry.time, 3),
             "size": entry.size,
-            "still": self._still(entry.still) if entry.still else None,
+            "still": self._still(entry.still, live) if entry.still else None,
         }
 
         def item(part: Line | Word, quad: Quad) -> dict[str, Any]:
@@ -121,14 +129,25 @@ class Report(DocumentOutput):
             items[-1]["breaks"] = True
         return items
 
-    def _still(self, still: Still) -> int:
+    def _still(self, still: Still, live: bool) -> dict[str, Any]:
         """Stores it apart from the records, so that the page decodes it only to show it."""
         if still is not self._latest_still[0]:
             self._latest_still = still, next(self._numbers)
-            about = f'id="still-{self._latest_still[1]}" data-box="{list(still.box)}"'
             data = base64.b64encode(still.jpeg).decode()
-            self._file.write(f'<script type="image/jpeg" {about}>{data}</script>\n'.encode())
-        return self._latest_still[1]
+            element = (
+                f'<script type="image/jpeg" id="still-{self._latest_still[1]}">{data}</script>\n'
+            )
+            self._picture_bytes += len(element)
+            if live or self._picture_bytes <= MAX_EARLY_PICTURE_BYTES:
+                self._file.write(element.encode())
+            else:
+                self._late_pictures = self._late_pictures or self._spool()
+                self._late_pictures.write(element.encode())
+        return {"id": self._latest_still[1], "box": still.box}
+
+    def _spool(self) -> IO[bytes]:
+        """On the report's own disk, since the system's temporary folder may be in memory."""
+        return tempfile.TemporaryFile(dir=self._file.path.parent if self._file.regular else None)
 
     def end(self, source: SourceInfo, ending: Ending) -> None:
         super().end(source, ending)
@@ -140,3 +159,10 @@ class Report(DocumentOutput):
         self._record(
             "end", source=source.name, span=own.span, status=ending.status, sections=sections
         )
+
+    def close(self) -> None:
+        if self._late_pictures:
+            with self._late_pictures as pictures:
+                self._file.write(b'<script>dispatchEvent(new Event("recorded"))</script>\n')
+                pictures.seek(0)
+                shutil.copyfileobj(pictures, self._file)

@@ -72,9 +72,13 @@ function hitRows(source, find) {
   return rows.sort((a, b) => a.start - b.start);
 }
 
-function storedStill(item) {
-  const script = document.getElementById(`still-${item.still}`);
-  return script && { url: `data:image/jpeg;base64,${script.textContent}`, box: JSON.parse(script.dataset.box) };
+const loaded = new Promise((resolve) => addEventListener("load", resolve));
+
+// In a large report the picture may still be on its way. A killed run may have left it out.
+async function stillAddress(still) {
+  const find = () => document.getElementById(`still-${still.id}`);
+  if (!find()?.nextSibling) await loaded;
+  return find() && `data:image/jpeg;base64,${find().textContent}`;
 }
 
 function when(source, time) {

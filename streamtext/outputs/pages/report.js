@@ -54,16 +54,16 @@ const nearView = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       nearView.unobserve(target);
-      target.src = storedStill(target.pictured)?.url ?? "";
+      stillAddress(target.still).then((address) => address && (target.src = address));
     }
   },
   { rootMargin: "100% 0px" },
 );
 
-function thumbnail(source, item, open) {
-  const [left, top, right, bottom] = storedStill(item)?.box ?? [];
-  if (!right) return [];
-  const image = element("img", { alt: "", pictured: item });
+function thumbnail(still, open) {
+  if (!still) return [];
+  const [left, top, right, bottom] = still.box;
+  const image = element("img", { alt: "", still });
   const aspect = (right - left) / (bottom - top);
   Object.assign(image.style, { aspectRatio: aspect, width: `${Math.min(278, 200 * aspect)}px` });
   nearView.observe(image);
@@ -74,10 +74,10 @@ function rowNode(source, { start, passages, pictured, hits = [] }) {
   const open = () => openItems(source, hits[0]?.map((part) => part.item) ?? [pictured ?? passages[0].items[0]]);
   const node = element(
     "article",
-    { tabIndex: pictured ? -1 : 0 },
+    { tabIndex: pictured?.still ? -1 : 0 },
     element("time", { className: "dim" }, source.still ? "" : when(source, start)),
     element("div", {}, ...passages.map((passage) => passageNode(source, passage, hits))),
-    ...(pictured ? thumbnail(source, pictured, open) : []),
+    ...thumbnail(pictured?.still, open),
   );
   node.onkeydown = (event) => event.key === "Enter" && event.target === node && (event.preventDefault(), open());
   return node;
