@@ -17,6 +17,7 @@ from streamtext.errors import SourceError
 from streamtext.geometry import Array
 from streamtext.outputs import targets
 from streamtext.outputs.batch import Batch, Member
+from streamtext.outputs.files.notes import is_notes_picture
 from streamtext.outputs.output import Output
 from streamtext.outputs.router import Router
 from streamtext.overlay.placement import MIN_FONT_SIZE
@@ -78,6 +79,7 @@ def execute(
     began, now = time.monotonic(), datetime.now()
     wanted = [targets.Target(output) for output in outputs]
     jobs, failures = plan(sources, given)
+    jobs = [job for job in jobs if job.spec in sources or not is_notes_picture(job.spec)]
     for failure in failures:
         complain(failure)
     if not jobs:

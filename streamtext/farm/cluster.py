@@ -72,7 +72,8 @@ class ClusterFarm(Farm):
             client = distributed.Client
         except ImportError:
             raise SettingsError(f"--cluster needs Dask; {CLUSTER_EXTRA}") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a failure gets our one line
+        for name in ("distributed", "distributed.client"):  # a failure gets our one line
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             return client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
         except OSError:

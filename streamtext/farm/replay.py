@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class _Pixels:
-    """Decodes the source again, for an output that needs its frames, which it takes in order."""
+    """Decodes the source again, for an output that needs its frames."""
 
     def __init__(self, task: Task) -> None:
         self._task, self._lock = task, Lock()
@@ -37,7 +37,9 @@ class _Pixels:
 
     def render(self, index: int) -> Array:
         with self._lock:
-            if self._frames is None:
+            if self._frames is None or (self._latest and self._latest.index > index):
+                self._resources.close()
+                self._latest = None
                 source = open_source(self._task.spec, self._task.settings, Event())
                 self._frames = self._resources.enter_context(closing(source)).frames()
             while self._latest is None or self._latest.index < index:

@@ -95,6 +95,11 @@ def test_a_file_that_is_edited_or_not_the_run_s_own_is_kept():
     assert resume("in/a.png", "in/c.png", "-o", "{name}.txt", "--force") == ["a", "c"]
 
 
+def test_the_pictures_of_notes_beside_their_sources_are_not_read():
+    assert resume("in", "-o", "in/{name}.md") == ["a", "b", "c"]
+    assert os.listdir("in/a-pictures") and resume("in", "-o", "in/{name}.md") == []
+
+
 def test_an_archive_is_replaced_only_by_force():
     cli("run", "in/a.png", "-o", "all.db")
     assert "--force" in cli("run", "in/c.png", "-o", "all.db").stderr

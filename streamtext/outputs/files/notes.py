@@ -32,6 +32,11 @@ def inert_markdown(text: str) -> str:
     return re.sub(r"(?m)^(\d+)([.)])(?=\s|$)", r"\1\\\2", MARKUP.sub(r"\\\g<0>", text))
 
 
+def is_notes_picture(path: str) -> bool:
+    """Notes that are kept beside their videos must not become sources of the next run."""
+    return bool(re.search(r"-pictures[/\\][0-9a-f]{16}\.jpg$", path))
+
+
 class _Page(NamedTuple):
     when: str  # empty for a picture
     texts: tuple[str, ...]  # of its passages
