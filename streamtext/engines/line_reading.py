@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ class Parameters(NamedTuple):
     max_bend: float = 1.6  # a line whose quad is higher than this is read word by word
     same_end: float = 0.6  # a word takes the box whose ends are this near its own
     sure: float = 0.95  # a box that is read with this confidence needs no other look
+    max_word: float = 9.0  # a longer box is a line, and gains nothing from another look
     steep: float = 0.82  # the sine of the angle beyond which text may as well run the other way
     min_confidence: float = 0.08
 
@@ -64,11 +66,17 @@ class LineReader:
             return words
         confidences = self.judge(lines, candidates, image.shape[1::-1])
         quads = geometry.as_quads([candidate.quad for candidate in candidates])
+        rivals = geometry.covers(quads, quads) > RIVAL_COVER
         ranks = confidences * [1 + 0.1 * candidate.in_context for candidate in candidates]
-        for i in geometry.suppress(geometry.covers(quads, quads) > RIVAL_COVER, ranks):
+        for i in geometry.suppress(rivals, ranks):
             if confidences[i] >= PARAMETERS.min_confidence:
-                view = WordView(quads[i], candidates[i].reading, float(confidences[i]))
-                words[candidates[i].line].append(view)
+                best = candidates[i]
+                twins = (c for c in compress(candidates, rivals[i]) if c.in_context)
+                # Its line shows a word's case and punctuation best.
+                spelled = next(
+                    (c for c in twins if c.reading.letters == best.reading.letters), best
+                )
+                words[best.line].append(WordView(best.quad, spelled.reading, float(confidences[i])))
         for line in words:
             direction = sum(geometry.along(word.quad) for word in line)
             line.sort(key=lambda word: float(word.quad.mean(axis=0) @ direction))
@@ -94,6 +102,7 @@ class LineReader:
             for i, line in enumerate(lines)
             for k, box in enumerate(line.boxes)
             if (i, k) not in sure
+            and geometry.widths(box) < PARAMETERS.max_word * geometry.heights(box)
             for quad in _both_ways(box)
         ]
         return found + self._look(image, lines, looks, READER_STRETCH)

@@ -1,5 +1,7 @@
 """Finds where frames differ, so that the rest of the picture need not be searched again."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -16,7 +18,9 @@ STEP = BLOCK // 2
 NEARBY = np.ones((BLOCK, BLOCK), np.uint8)
 BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
 MEMORY = 1.35  # seconds for which a place that has changed is searched, so its lines get more views
-REFRESH = 5.0  # seconds between whole searches, for changes too small or only in colour
+COLOUR_GAP = 0.14  # seconds
+COLOUR_LEVELS = 30
+REFRESH = 5.0  # seconds between whole searches, for changes that are too small to notice
 WIDESPREAD = 0.2  # of the picture; beyond this the camera has probably moved
 
 
@@ -31,6 +35,8 @@ class Changes:
         self._area = area
         self._searched = _compared(first).copy()
         self._ringing: Array | None = None
+        self._colours: Array | None = None  # of each block, when last looked at
+        self._colour_time = -math.inf
         self._times = np.full(self._searched[::STEP, ::STEP].shape, first.time)
         self._key_time = self._refreshed = first.time
         self._widespread = True  # so comparing is pointless until the next key frame
@@ -63,6 +69,27 @@ class Changes:
             return True
         blocks = self.blocks(frame, FAINT_LEVELS)
         self._widespread = blocks.mean() > WIDESPREAD
+        self._note(blocks, frame)
+        return bool(blocks.any())
+
+    def update_colour(self, frame: Frame) -> bool:
+        """The same for a change in colour alone. It costs a conversion, so it is done seldom."""
+        if self._widespread or frame.time - self._colour_time < COLOUR_GAP:
+            return False
+        before, self._colour_time = self._colours, frame.time
+        small = cv2.resize(frame.render(), self._times.shape[::-1], interpolation=cv2.INTER_LINEAR)
+        self._colours = cv2.cvtColor(small, cv2.COLOR_BGR2YCrCb)
+        self._colours[..., 0] = 0
+        if before is None:
+            return False
+        same = cv2.inRange(cv2.absdiff(before, self._colours), (0,) * 3, (COLOUR_LEVELS,) * 3)
+        if (mask := self._area.mask(frame.size, same.shape)) is not None:
+            same = cv2.max(same, ~mask)
+        if changed := cv2.countNonZero(~same) > 2:
+            self._note(cv2.dilate(~same, np.ones((3, 3), np.uint8)) > 0, frame)
+        return changed
+
+    def _note(self, blocks: Array, frame: Frame) -> None:
         self._times[blocks] = frame.time
         self.boxes = EVERYWHERE
         recent = self._recent()
@@ -70,7 +97,6 @@ class Changes:
             stats = cv2.connectedComponentsWithStats(recent.view(np.uint8))[2][1:]
             corners = np.hstack([stats[:, :2] - 1, stats[:, :2] + stats[:, 2:4]])
             self.boxes = corners * STEP * 2 ** frame.greys.level_within(PIXELS)
-        return bool(blocks.any())
 
     def search(self, key: Frame) -> Array:
         """The boxes to search on a key frame, which later frames are then compared with."""
@@ -82,6 +108,8 @@ class Changes:
         )
         cv2.copyTo(_compared(key), mask[:rows, :columns], self._searched)
         self._ringing = None
+        if self._widespread:  # all is searched now, so earlier colours no longer matter
+            self._colours, self._colour_time = None, -math.inf
         self._key_time, self._widespread = key.time, False
         if self.boxes is not EVERYWHERE and key.time - self._refreshed < REFRESH:
             return self.boxes

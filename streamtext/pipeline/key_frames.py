@@ -65,6 +65,7 @@ class KeyFramePicker:
         changes = self._changes = self._changes or Changes(frame, self._area)
         if self._changed:
             changes.update(frame)
+        self._changed |= changes.update_colour(frame)
         if not (free and (self._key is None or self._is_due(self._key, changes, frame, last))):
             return Pick(False, self._shot, changes.boxes if self._changed else NOWHERE)
         settling = self._key and not (self._changed or self._settled)

@@ -40,6 +40,9 @@ class WordEvidence:
         self.last_whole = -1  # the latest frame on which all its letters were there
         self.since = time
         self.may_be_piece = False  # it lost letters soon after it was first read
+        self.followed = (
+            False  # it has been carried whole to another frame, so it moves with the line
+        )
         self.challenge = "", 0.0  # another text that is being read in its place, and since when
         self.place(view.quad)
         self.add(view, weight)
@@ -70,7 +73,8 @@ class WordEvidence:
 
     @property
     def is_established(self) -> bool:
-        return bool(self.id) or not self.may_be_piece or self.confidence > PARAMETERS.sure
+        sure = self.followed and self.confidence > PARAMETERS.sure
+        return bool(self.id) or not self.may_be_piece or sure
 
     def is_good_view(self, view: WordView) -> bool:
         """Whether it leaves not much more doubt than the best so far."""

@@ -88,7 +88,7 @@ class Presenter:
             merged,
         )
 
-    def _is_credible(self, word: WordEvidence, tracklet: Tracklet, frame: Frame) -> bool:
+    def _is_sure(self, word: WordEvidence, tracklet: Tracklet, frame: Frame) -> bool:
         """A video offers a word many views, so there it needs more confidence to be let in."""
         doubt = 1 - self._min_confidence
         if word.id is None and frame.duration and self._min_confidence:
@@ -97,7 +97,9 @@ class Presenter:
         return word.confidence >= 1 - doubt and word.is_established
 
     def _line(self, tracklet: Tracklet, sighting: Sighting, frame: Frame) -> Shown | None:
-        credible = [word for word in tracklet.words if self._is_credible(word, tracklet, frame)]
+        sure = [i for i, word in enumerate(tracklet.words) if self._is_sure(word, tracklet, frame)]
+        between = tracklet.words[sure[0] : sure[-1] + 1] if sure else []
+        credible = [word for word in between if word.confidence >= self._min_confidence]
         showing = [word for word in credible if _is_showing(word, sighting, frame)]
         if not showing:
             return None

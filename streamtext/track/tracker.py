@@ -63,7 +63,7 @@ class Tracker:
         if self._tracklets:
             if (before.size, before.connection) != (frame.size, frame.connection):
                 self._tracklets = []
-            elif moving := self._touching(changes):
+            elif moving := self._exposed_to(changes):
                 self._carry(before, frame, moving)
         self._now = Held(frame, {t: t.sighting for t in self._tracklets if t.visible})
         self._history.append(self._now)
@@ -83,6 +83,11 @@ class Tracker:
                 bare if states.count(GONE) + states.count(OUTSIDE) > len(states) / 2 else lost
             )
         return self._now.frame.time - tracklet.seen > patience
+
+    def _exposed_to(self, changes: Array) -> list[Tracklet]:
+        """The `changes` are seen in grey, so a line kept in colour is always tested."""
+        touched = set(self._touching(changes))
+        return [t for t in self._tracklets if t in touched or t.template.axis is not strip.GREY]
 
     def _touching(self, boxes: Array) -> list[Tracklet]:
         if boxes is EVERYWHERE or not len(boxes):
@@ -188,8 +193,8 @@ class Tracker:
             views = views if detected else _uncut(views, detection)
             passed: list[Tracklet] = []
             while views:
-                tracklet, views = self._assign(detection, views, detected, replaced, passed)
-                passed.append(tracklet) if tracklet else None
+                line, views = self._assign(detection, views, detected, replaced, passed)
+                passed += [line] if line else []
         updated = [t for t in replaced if t in self._tracklets and t in self._now.sightings]
         self._history.trace_back(updated, replaced)
 
@@ -222,9 +227,9 @@ class Tracker:
                 self._retire(old := tracklet)
                 tracklet = old.without(frame, changed) or Tracklet.start(frame, detection, views)
                 tracklet.follows_change = True
-        elif max(view.confidence for view in views) > (
-            PARAMETERS.min_confidence if detected else change.PARAMETERS.min_confidence
-        ):
+        elif (views := _uncovered(views, self._touching(around))) and max(
+            view.confidence for view in views
+        ) > (PARAMETERS.min_confidence if detected else change.PARAMETERS.min_confidence):
             tracklet = Tracklet.start(frame, detection, views)
             tracklet.resting = not detected
         else:
@@ -244,16 +249,20 @@ class Tracker:
         self, tracklet: Tracklet, views: list[WordView], rivals: list[Tracklet]
     ) -> tuple[list[WordView], list[WordView]]:
         """Parts a reading into this line's words, and those of a text that only lies beside it."""
-        frame, (first, last) = self._now.frame, tracklet.interval
+        frame, known = self._now.frame, [word for word in tracklet.words if word.is_established]
+        first, last = (known[0].start, known[-1].end) if known else tracklet.interval
         rivals = [t for t in rivals if t is not tracklet and t in self._tracklets]
-        own, others = [], []
+        own: list[WordView] = []
+        others: list[WordView] = []
         for view, local in zip(views, tracklet.own(views), strict=True):
             start, end = strip.interval(local.quad)
-            belongs = first < (start + end) / 2 < last or (start < last and first < end)
+            belongs = start < last and first < end
             if not belongs:
                 contrast = tracklet.template.contrast_of(frame, tracklet.pose, start, end)
+                contrast /= tracklet.sighting.contrast if tracklet.visible else 1
                 belongs = (
                     association.in_line(local.quad[None])[0]
+                    and not tracklet.is_fading
                     and 1 / PARAMETERS.max_contrast_ratio < contrast < PARAMETERS.max_contrast_ratio
                     and not any(association.overlap(t, view.quad[None]) > 0.5 for t in rivals)
                 )
@@ -272,7 +281,8 @@ class Tracker:
 
         def is_piece(t: Tracklet) -> bool:
             if t.visible and best.visible:
-                return bool(abs(t.velocity - best.velocity).max() < step)
+                together = abs(t.velocity - best.velocity).max() < step
+                return bool(together) and t.is_fading == best.is_fading
             return association.overlap(t, best.word_quads) > 0.5 or matches[t].pose is t.pose
 
         oldest, *others = [
@@ -325,6 +335,16 @@ def _is_rewritten(lost: Tracklet, sighting: Sighting) -> bool:
     """Whether other ink fills its place. It also seems to where a line outruns the tracker."""
     stays = lost.resting or lost.follows_change or lost.letters.isdigit()
     return stays and not lost.occluded and sighting.changed > REWRITTEN
+
+
+def _uncovered(views: list[WordView], tracklets: list[Tracklet]) -> list[WordView]:
+    """Without those that lie on a likelier word in full view. Two texts cannot share a place."""
+    quads, free = geometry.as_quads([view.quad for view in views]), np.ones(len(views), bool)
+    for tracklet in (t for t in tracklets if t.visible):
+        beliefs = np.array([word.confidence * tracklet.is_whole(word) for word in tracklet.words])
+        rivals = (geometry.covers(quads, tracklet.word_quads) > 0.5) * beliefs
+        free &= rivals.max(axis=1) < [view.confidence for view in views]
+    return list(compress(views, free))
 
 
 def _changed_words(tracklet: Tracklet, views: list[WordView], frame: Frame) -> list[WordEvidence]:

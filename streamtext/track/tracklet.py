@@ -18,6 +18,7 @@ CROP_HEIGHT = 48
 WORN = 0.12  # the typical residual at which a template no longer fits well
 PROBATION = 1.0  # seconds for which a new word is watched for signs that it is a piece
 FADING = 0.7  # of the template's contrast
+STEADY = 0.9  # the same for a line at rest, which blur cannot explain
 
 
 @dataclass(eq=False)
@@ -95,7 +96,7 @@ class Tracklet:
         for word in self.words:
             states = sighting.states_in(word.cells)
             if set(states) == {THERE}:
-                word.last_whole = frame.index
+                word.last_whole, word.followed = frame.index, True
             elif frame.time - word.since < PROBATION and sighting.contrast > FADING:
                 word.may_be_piece |= len(states) - states.count(THERE) - states.count(CHANGED) > 1
         if all(word.last_whole == frame.index for word in self.words):
@@ -149,9 +150,9 @@ class Tracklet:
             word.last_whole = frame.index
             word.may_be_piece &= not self.is_whole(word)
         # A word can be read through a dissolve or the edge of a passer-by, which must not be kept.
-        worn = not self.visible or self.sighting.noise > WORN
+        worn = not self.visible or self.sighting.noise > WORN or self.sighting.contrast > 1 / STEADY
         good = [word for word in confirmed if worn or word.is_good_view(found[word])]
-        if not good or self._is_fading:
+        if not good or self.is_fading:
             return False
         self._refresh(frame, good)
         return True
@@ -178,12 +179,12 @@ class Tracklet:
 
     def _is_in_clear_view(self, word: WordEvidence) -> bool:
         obscured = self.sighting.obscures(word.cells) and word.is_established
-        return not (self._is_fading or word.challenge[0] or obscured)
+        return not (self.is_fading or word.challenge[0] or obscured)
 
     @property
-    def _is_fading(self) -> bool:
+    def is_fading(self) -> bool:
         """Or blurred. Either way, it has been seen better."""
-        return self.visible and self.sighting.contrast < FADING
+        return self.visible and self.sighting.contrast < (STEADY if self.resting else FADING)
 
     def _counts(self, view: WordView) -> bool:
         """A poor view can confirm a word, but replaces it only if it reads more letters."""
@@ -191,10 +192,8 @@ class Tracklet:
         under = [w for w in self.words if w.overlap(start, end) > PARAMETERS.max_overlap]
         if any(word.letters == view.reading.letters for word in under):
             return True
-        if any(word.challenge[0] for word in under):
+        if self.is_fading or any(word.challenge[0] for word in under):
             return False
-        if not under:
-            return not self._is_fading
         letters = view.confidence * len(view.reading.letters)
         return all(
             self._is_in_clear_view(word) or letters > word.confidence * len(word.letters)

@@ -47,7 +47,8 @@ def evidence_for(
     np.fill_diagonal(rivals, False)
 
     columns = {
-        Evidence.SPLIT: [not word.boxed for word in words],
+        Evidence.FROM_MAP: evidence[:, Evidence.FROM_MAP] * [word.boxed for word in words],
+        Evidence.SPLIT: [word.in_context for word in words],
         Evidence.LOG_HEIGHT: np.log(heights.clip(6, 120)),
         Evidence.LOG_LENGTH: np.log(lengths.clip(1, 10)),
         Evidence.SINGLE: lengths == 1,

@@ -1,0 +1,101 @@
+"""Tells a text that has changed from one that is only misread, blurred or partly covered."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from streamtext.protocols import WordView
+from streamtext.track import strip
+from streamtext.track.association import agreement
+from streamtext.track.fusion import WordEvidence
+from streamtext.track.ink import CHANGED, HIDDEN, OUTSIDE, THERE
+from streamtext.track.tracklet import Tracklet
+
+
+class Parameters(NamedTuple):
+    min_confidence: float = 0.6  # of a reading of another value, or of another line
+    sure: float = 0.85  # of both readings, for any other word to change
+    min_doubt: float = 3.0  # nats by which the new reading rejects the old text
+    min_duration: float = 0.1  # seconds for which a change has to last, unless its ink is clean
+    max_noise: float = 0.15  # the typical residual of a line whose ink is clean
+
+
+PARAMETERS = Parameters()
+
+
+def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
+    """Whether these views in a line's place are of another line altogether."""
+    letters = "".join(view.reading.letters for view in views)
+    sure = max(view.confidence for view in views) > PARAMETERS.min_confidence
+    other = agreement(tracklet.letters, letters, partial=tracklet.visible) < 0.5
+    if tracklet.resting and not tracklet.visible and _is_value(letters):
+        other = letters != tracklet.letters
+    return sure and other and not tracklet.occluded and tracklet.sighting.share < 0.7
+
+
+def challengers(tracklet: Tracklet, views: Sequence[WordView]) -> dict[WordEvidence, str]:
+    """The words that both the ink and a sure reading contradict, with that reading's text.
+
+    Views are in the line's coordinates.
+    """
+    found = {}
+    for word in tracklet.words:
+        over = [view for view in views if word.overlap(*strip.interval(view.quad)) > 0.4]
+        if over and _is_another_text(word, over) and _ink_differs(tracklet, word, over):
+            found[word] = _meaning("".join(view.reading.text for view in over))
+    return found
+
+
+def is_proved(tracklet: Tracklet, word: WordEvidence, text: str, time: float) -> bool:
+    """A value may change on every frame. Anything else has to stay changed for a moment."""
+    states = tracklet.sighting.states_in(range(word.cells.start - 1, word.cells.stop + 1))
+    clean = tracklet.sighting.noise < PARAMETERS.max_noise or THERE not in states[1:-1]
+    if clean and _is_value(text) and _form(text) == _form(word.text) and states.count(HIDDEN) < 2:
+        return True
+    return word.challenge[0] == text and time - word.challenge[1] >= PARAMETERS.min_duration
+
+
+def _meaning(text: str) -> str:
+    """Without case, spaces, and the small marks that a speck can pass for."""
+    return re.sub(r"""[\s'"`]|(?<!\d)[.,:;]|[.,:;](?!\d)|-(?!\d)""", "", text).casefold()
+
+
+def _is_value(text: str) -> bool:
+    return sum(map(str.isdigit, text)) > sum(map(str.isalpha, text))
+
+
+def _form(text: str) -> str:
+    return re.sub(r"\d", "0", re.sub(r"\W", "", text))
+
+
+def _is_another_text(word: WordEvidence, views: list[WordView]) -> bool:
+    text, letters = ("".join(getattr(v.reading, k) for v in views) for k in ("text", "letters"))
+    needed = (
+        PARAMETERS.min_confidence if _is_value(text) and _is_value(word.text) else PARAMETERS.sure
+    )
+    if min(word.confidence, max(view.confidence for view in views)) < needed:
+        return False
+    if letters == word.letters:
+        return _meaning(text) != _meaning(word.text)
+    reading = views[0].reading
+    doubt = reading.log_probability(reading.letters) - reading.log_probability(word.letters)
+    return doubt > PARAMETERS.min_doubt
+
+
+def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) -> bool:
+    sighting, letters = tracklet.sighting, "".join(view.reading.letters for view in views)
+    states = sighting.states_in(word.cells)
+    alike = agreement(word.letters, letters, partial=True) > 0.5
+    if OUTSIDE in states:
+        return False
+    if alike and len(letters) < len(word.letters):  # what covers a word may look like its paper
+        return letters.isdigit() and HIDDEN not in states and set(states) != {THERE}
+    if alike and len(letters) > len(word.letters):
+        # Letters that are typed or uncovered complete a word, but a digit makes another number.
+        margins = (word.cells.start - 1, word.cells.stop)
+        written = any(
+            sighting.states_in(range(k, k + 1)) == [CHANGED] and tracklet.template.is_blank(k)
+            for k in margins
+        )
+        return letters.isdigit() and (written or CHANGED in states)
+    return set(states) != {THERE}
