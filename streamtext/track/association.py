@@ -10,6 +10,7 @@ from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.protocols import WordView
 from streamtext.track import strip
+from streamtext.track.ink import OUTSIDE
 from streamtext.track.tracklet import Tracklet
 
 
@@ -70,13 +71,14 @@ def match(tracklet: Tracklet, views: Sequence[WordView]) -> Match | None:
     # The pixels have lost the line, so its text has to agree, and says where it is now.
     if tracklet.occluded and place > 0.5 and text > PARAMETERS.min_agreement / 2:
         return Match(1 + place + text, tracklet.pose)
-    text = agreement(tracklet.letters, letters, tracklet.occluded and place > 0)
+    cut_off = tracklet.occluded or OUTSIDE in tracklet.sighting.states
+    text = agreement(tracklet.letters, letters, cut_off and place > 0)
     if text < PARAMETERS.min_agreement / (2 if place > 0.5 and len(tracklet.words) == 1 else 1):
         return None
     pose = _pose_by_text(tracklet, views)
     height = strip.text_height(tracklet.pose)
     stray = float(np.hypot(*(pose - tracklet.pose) @ tracklet.middle)) / height
-    stray /= PARAMETERS.max_stray + np.ptp(tracklet.interval) / 3
+    stray /= PARAMETERS.max_stray + np.ptp(tracklet.interval) / (3 if tracklet.occluded else 1)
     zoom = (strip.text_height(pose) / height) ** 0.6  # it may have come nearer meanwhile
     return Match(1 + text - stray, pose) if stray < 1 and _is_like(zoom) else None
 

@@ -15,6 +15,7 @@ from streamtext.track.tracklet import Tracklet
 class Parameters(NamedTuple):
     min_confidence: float = 0.6  # of a reading of another value, or of another line
     sure: float = 0.85  # of both readings, for any other word to change
+    plausible: float = 0.35  # in place of both, where a line at rest has changed in one spot
     min_doubt: float = 3.0  # nats by which the new reading rejects the old text
     min_duration: float = 0.1  # seconds for which a change has to last, unless its ink is clean
     max_noise: float = 0.15  # the typical residual of a line whose ink is clean
@@ -33,23 +34,41 @@ def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
     return sure and other and not tracklet.occluded and tracklet.sighting.share < 0.7
 
 
-def challengers(tracklet: Tracklet, views: Sequence[WordView]) -> dict[WordEvidence, str]:
-    """The words that both the ink and a sure reading contradict, with that reading's text.
+def changed_words(tracklet: Tracklet, views: Sequence[WordView], time: float) -> list[WordEvidence]:
+    """Those that a reading proves to have changed. Others that it disputes remember that."""
+    disputed = _challengers(tracklet, tracklet.own(views))
+    if any(_is_proved(tracklet, word, *challenger, time) for word, challenger in disputed.items()):
+        return list(disputed)
+    for word in tracklet.words:
+        text, _ = disputed.get(word, ("", 0))
+        if word.challenge[0] != text:
+            word.challenge = text, time
+    return []
+
+
+def _challengers(
+    tracklet: Tracklet, views: Sequence[WordView]
+) -> dict[WordEvidence, tuple[str, float]]:
+    """The words that both the ink and a reading contradict, with its text and confidence.
 
     Views are in the line's coordinates.
     """
     found = {}
     for word in tracklet.words:
         over = [view for view in views if word.overlap(*strip.interval(view.quad)) > 0.4]
-        if over and _is_another_text(word, over) and _ink_differs(tracklet, word, over):
-            found[word] = _meaning("".join(view.reading.text for view in over))
+        if over and _is_another_text(tracklet, word, over) and _ink_differs(tracklet, word, over):
+            text = _meaning("".join(view.reading.text for view in over))
+            found[word] = text, max(view.confidence for view in over)
     return found
 
 
-def is_proved(tracklet: Tracklet, word: WordEvidence, text: str, time: float) -> bool:
+def _is_proved(
+    tracklet: Tracklet, word: WordEvidence, text: str, confidence: float, time: float
+) -> bool:
     """A value may change on every frame. Anything else has to stay changed for a moment."""
     states = tracklet.sighting.states_in(range(word.cells.start - 1, word.cells.stop + 1))
     clean = tracklet.sighting.noise < PARAMETERS.max_noise or THERE not in states[1:-1]
+    clean &= confidence > PARAMETERS.min_confidence
     if clean and _is_value(text) and _form(text) == _form(word.text) and states.count(HIDDEN) < 2:
         return True
     return word.challenge[0] == text and time - word.challenge[1] >= PARAMETERS.min_duration
@@ -68,11 +87,18 @@ def _form(text: str) -> str:
     return re.sub(r"\d", "0", re.sub(r"\W", "", text))
 
 
-def _is_another_text(word: WordEvidence, views: list[WordView]) -> bool:
+def _is_another_text(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) -> bool:
     text, letters = ("".join(getattr(v.reading, k) for v in views) for k in ("text", "letters"))
     needed = (
         PARAMETERS.min_confidence if _is_value(text) and _is_value(word.text) else PARAMETERS.sure
     )
+    sighting = tracklet.sighting
+    states = sighting.states_in(word.cells)
+    spot = sighting.noise < PARAMETERS.max_noise and states.count(CHANGED) >= max(
+        states.count(HIDDEN), 1
+    )
+    if tracklet.resting and spot and word.followed and word.confidence > PARAMETERS.min_confidence:
+        needed = PARAMETERS.plausible
     if min(word.confidence, max(view.confidence for view in views)) < needed:
         return False
     if letters == word.letters:

@@ -138,8 +138,9 @@ def best_account(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
             ),
             key=lambda chain: chain[0],
         )
+        belief = word.confidence * (1 if word.is_established else 0.5)
         # A word costs a little, so that a whole one beats its own two halves.
-        chains.append((total + word.confidence * (len(word.letters) - 0.2), [*before, word]))
+        chains.append((total + belief * (len(word.letters) - 0.2), [*before, word]))
     return max(chains, key=lambda chain: chain[0])[1]
 
 

@@ -1,7 +1,6 @@
 """Follows lines from frame to frame: carry, test the ink, read what needs it, match, retire."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from streamtext.records import Frame
 from streamtext.timing import stage
 from streamtext.track import association, change, strip
 from streamtext.track.carry import carry, is_visible, shifted
-from streamtext.track.fusion import WordEvidence
 from streamtext.track.history import Held, History
 from streamtext.track.ink import GONE, OUTSIDE, Sighting
 from streamtext.track.showing import Presenter, Tracked
@@ -33,7 +31,7 @@ class Parameters(NamedTuple):
     sure: float = 0.9  # the confidence at which a word needs no further view
     enough_views: int = 6
     better_view: float = 1.3  # a line is read again when it is this much larger
-    room: float = 1.2  # text heights that are read beyond the ends of a changed line
+    room: float = 0.6  # text heights that are read beyond the ends of a changed line
     max_length: float = (
         150.0  # text heights; a ticker without gaps is cut into lines of this length
     )
@@ -65,12 +63,13 @@ class Tracker:
                 self._tracklets = []
             elif moving := self._exposed_to(changes):
                 self._carry(before, frame, moving)
+        known = self._now.sightings if self._now else {}
         self._now = Held(frame, {t: t.sighting for t in self._tracklets if t.visible})
         self._history.append(self._now)
         for tracklet in self._now.sightings:
-            if tracklet.seen < before.time:
+            if tracklet not in known:
                 self._history.fill_blink(tracklet)
-            tracklet.seen = frame.time
+            tracklet.stay(frame)
         cut, self._shot = shot != self._shot, shot
         self._tracklets = [t for t in self._tracklets if t.visible or not (cut or self._is_over(t))]
 
@@ -223,7 +222,7 @@ class Tracker:
             views, others = self._own_words(tracklet, views, [t for t in matches if t.visible])
             if not views:
                 return tracklet, others
-            if changed := _changed_words(tracklet, views, frame):
+            if changed := change.changed_words(tracklet, views, frame.time):
                 self._retire(old := tracklet)
                 tracklet = old.without(frame, changed) or Tracklet.start(frame, detection, views)
                 tracklet.follows_change = True
@@ -249,7 +248,7 @@ class Tracker:
         self, tracklet: Tracklet, views: list[WordView], rivals: list[Tracklet]
     ) -> tuple[list[WordView], list[WordView]]:
         """Parts a reading into this line's words, and those of a text that only lies beside it."""
-        frame, known = self._now.frame, [word for word in tracklet.words if word.is_established]
+        frame, known = self._now.frame, [word for word in tracklet.words if word.followed]
         first, last = (known[0].start, known[-1].end) if known else tracklet.interval
         rivals = [t for t in rivals if t is not tracklet and t in self._tracklets]
         own: list[WordView] = []
@@ -347,31 +346,18 @@ def _uncovered(views: list[WordView], tracklets: list[Tracklet]) -> list[WordVie
     return list(compress(views, free))
 
 
-def _changed_words(tracklet: Tracklet, views: list[WordView], frame: Frame) -> list[WordEvidence]:
-    """Those that a reading proves to have changed. Others that it disputes remember that."""
-    disputed = change.challengers(tracklet, tracklet.own(views))
-    if any(change.is_proved(tracklet, word, text, frame.time) for word, text in disputed.items()):
-        return list(disputed)
-    for word in tracklet.words:
-        if word.challenge[0] != disputed.get(word, ""):
-            word.challenge = disputed.get(word, ""), frame.time
-    return []
-
-
 def _in_place(tracklet: Tracklet) -> Detection:
     """A changed line's own place, with room to have grown, as if the detector had found it."""
-    source = tracklet.detection
-    best = [int(source.scores.argmax())]
-    quad = geometry.grow(tracklet.quad, PARAMETERS.room, 0)
+    source, boxes = tracklet.detection, tracklet.word_quads
+    best = [int(source.scores.argmax())] * len(boxes)
     evidence = None if source.evidence is None else source.evidence[best]
-    return replace(
-        source, quad=quad, boxes=quad[None], scores=source.scores[best], evidence=evidence
-    )
+    quad = geometry.grow(tracklet.quad, PARAMETERS.room, 0)
+    return Detection(quad, boxes, source.scores[best], evidence)
 
 
 def _uncut(views: list[WordView], place: Detection) -> list[WordView]:
-    """Without the words that reach an end of the place that was read, and so may run on."""
+    """Without the words that reach past the place that was read, and so may run on."""
     to_place = strip.inverse(strip.pose_of(place.quad))
     _, length = strip.interval(geometry.transform(place.quad, to_place))
     intervals = (strip.interval(geometry.transform(view.quad, to_place)) for view in views)
-    return list(compress(views, (start > 0.2 and end < length - 0.2 for start, end in intervals)))
+    return list(compress(views, (start > -0.3 and end < length + 0.3 for start, end in intervals)))

@@ -28,6 +28,7 @@ class Tracklet:
     sighting: Sighting  # on the current frame, visible or not
     seen: float  # when it was last visible
     revised: float  # when its text last changed
+    last_bright: float  # when it last had its full contrast
     rivals: list[WordEvidence] = field(default_factory=list)
     words: list[WordEvidence] = field(default_factory=list)  # the best account of the rivals
     visible: bool = True
@@ -53,7 +54,7 @@ class Tracklet:
         excess = max(1 - 1.3 * np.median(geometry.heights(boxes)) / geometry.heights(quad), 0) / 2
         quad = geometry.portion(quad, 0, excess, 1, 1 - excess)
         template, pose = Template.around(frame, quad)
-        return cls(detection, template, template.test(frame, pose), frame.time, frame.time)
+        return cls(detection, template, template.test(frame, pose), *[frame.time] * 3)
 
     @property
     def pose(self) -> Array:
@@ -104,6 +105,12 @@ class Tracklet:
         if not sighting.is_rewritten and not any(word.challenge[0] for word in self.words):
             self.next_reading = self.failed_readings = 0
 
+    def stay(self, frame: Frame) -> None:
+        """It is visible on this frame, whether it had to be followed there or not."""
+        self.seen = frame.time
+        if self.sighting.contrast > (STEADY if self.resting else FADING):
+            self.last_bright = frame.time
+
     def without(self, frame: Frame, changed: list[WordEvidence]) -> Tracklet | None:
         """The line that follows this one when some words change. The others go on in it."""
         kept = [w for w in self.words if w not in changed and self.sighting.shows_most_of(w.cells)]
@@ -152,7 +159,7 @@ class Tracklet:
         # A word can be read through a dissolve or the edge of a passer-by, which must not be kept.
         worn = not self.visible or self.sighting.noise > WORN or self.sighting.contrast > 1 / STEADY
         good = [word for word in confirmed if worn or word.is_good_view(found[word])]
-        if not good or self.is_fading:
+        if not good or (self.is_fading and self.letters == before):
             return False
         self._refresh(frame, good)
         return True
@@ -183,8 +190,8 @@ class Tracklet:
 
     @property
     def is_fading(self) -> bool:
-        """Or blurred. Either way, it has been seen better."""
-        return self.visible and self.sighting.contrast < (STEADY if self.resting else FADING)
+        """Or blurred: it has just been seen better. A contrast that lasts is the light's doing."""
+        return self.visible and 0 < self.seen - self.last_bright < PROBATION * 1.5
 
     def _counts(self, view: WordView) -> bool:
         """A poor view can confirm a word, but replaces it only if it reads more letters."""
@@ -192,7 +199,8 @@ class Tracklet:
         under = [w for w in self.words if w.overlap(start, end) > PARAMETERS.max_overlap]
         if any(word.letters == view.reading.letters for word in under):
             return True
-        if self.is_fading or any(word.challenge[0] for word in under):
+        better = bool(under) and all(view.confidence > word.confidence + 0.2 for word in under)
+        if any(word.challenge[0] for word in under) or (self.is_fading and not better):
             return False
         letters = view.confidence * len(view.reading.letters)
         return all(
@@ -219,6 +227,7 @@ class Tracklet:
         self.read_height = max(self.read_height, strip.text_height(self.pose))
         if not self.sighting.is_rewritten:
             self.next_reading = self.failed_readings = 0
+        self.last_bright = frame.time
         self.visible, self.occluded, self.seen = True, False, frame.time
         quality = sum(w.confidence * len(w.letters) for w in confirmed) * strip.text_height(
             self.pose
