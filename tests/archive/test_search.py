@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -8,9 +9,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from streamtext.errors import OutputError
 from streamtext.outputs.output import Ending
 from tests.outputs.screenplay import LECTURE, PHRASES, QUERIES, perform, write
-from tests.outputs.scripted import begin, router_for
+from tests.outputs.scripted import begin, routed, router_for
 from tests.support import cli, records
 
 
@@ -64,6 +66,15 @@ def test_bad_input_gets_one_line(archive, tmp_path):
         assert cause in line
     assert not (tmp_path / "absent.db").exists()
     assert cli("search", archive, "?!").exit_code == 2
+
+
+def test_a_pipe_is_refused_as_an_archive(tmp_path):
+    os.mkfifo(pipe := tmp_path / "a.db")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    with pytest.raises(OutputError, match="cannot be a pipe"), routed(pipe, force=True) as route:
+        route.write(next(perform(LECTURE)))
+    os.close(reader)
+    assert os.listdir(tmp_path) == ["a.db"]
 
 
 def test_a_camera_s_text_is_found_while_it_is_in_view_and_once_afterwards(tmp_path):

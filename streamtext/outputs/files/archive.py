@@ -72,6 +72,8 @@ class Archive(DocumentOutput):
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             if self._database is None:
+                if not self._file.regular:
+                    raise OSError("an archive cannot be a pipe or a device")
                 self._database = _open(self._file.hand_over())
             with self._database:
                 yield self._database
@@ -140,13 +142,13 @@ class Archive(DocumentOutput):
             # Without its write-ahead log it is one file, which can be read on a read-only disk.
             with closing(self._database), suppress(sqlite3.OperationalError):  # it is being read
                 self._database.execute("PRAGMA busy_timeout = 0")
-                self._database.execute("PRAGMA journal_mode = DELETE")
+                self._database.execute("PRAGMA journal_mode = DELETE").fetchall()
 
 
 def _open(path: Path) -> sqlite3.Connection:
     archive = database.connect(path)
     try:
-        archive.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait
+        archive.execute("PRAGMA journal_mode = WAL").fetchall()  # readers never wait
         archive.execute("PRAGMA synchronous = NORMAL")
         archive.execute("PRAGMA foreign_keys = ON")
         if database.is_blank(archive):
