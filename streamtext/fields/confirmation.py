@@ -4,14 +4,19 @@ A digit that is half switched or dark for a moment can be read with full confide
 itself away by being brief, and by having no stroke that the values around it lack.
 """
 
-from collections import deque
+import math
+from collections import defaultdict, deque
 from typing import NamedTuple
 
 from streamtext.fields.appearance import has_own_ink
+from streamtext.fields.kinds import Value
 from streamtext.fields.watcher import Observation
 
-MIN_STAY = 0.15  # seconds for which a value has to show, unless it has a stroke of its own
-MIN_SHORTER_STAY = 0.4  # the same for one that is just the value before with digits missing
+MIN_STAY = 0.15  # seconds for which a value has to show
+MIN_BRIEF_STAY = (
+    0.09  # the same on a display that changes faster, unless it has a stroke of its own
+)
+MIN_SUSPECT_STAY = 0.26  # for the value before with digits missing, or a break in that value
 MAX_BLINK = 0.15  # seconds without a value that do not interrupt it
 ROUNDING = 1e-3
 
@@ -27,6 +32,7 @@ class Confirmer:
         self._waiting: deque[_Entry] = deque()
         self._trusted: Observation | None = None  # the latest value that was given out
         self._trusted_until = 0.0
+        self._trusted_stay = math.inf  # seconds for which it has shown
         self.decided: deque[Observation] = deque()  # one for each frame, in order
 
     def add(self, time: float, duration: float, seen: Observation) -> None:
@@ -48,13 +54,13 @@ class Confirmer:
         last = self._waiting[-1]
         known = last.time + last.duration + ROUNDING
         if seen.value:
-            if trusted and seen.value == trusted.value:
-                believed: bool | None = True
-            else:
-                believed = self._is_believed(seen, final, known - time)
+            recent = time < self._trusted_until + MAX_BLINK
+            goes_on = bool(recent and trusted and seen.value == trusted.value)
+            believed = goes_on or self._is_believed(seen, final, known - time)
             if believed is None:
                 return None
             if believed:
+                self._trusted_stay = duration + (self._trusted_stay if goes_on else 0)
                 self._trusted, self._trusted_until = seen, time + duration
                 return seen
         if trusted and time < (limit := self._trusted_until + MAX_BLINK):
@@ -71,17 +77,25 @@ class Confirmer:
         before = [trusted.look] if trusted and trusted.look else []
         needed = MIN_STAY
         if trusted and trusted.value and len(seen.value.text) < len(trusted.value.text):
-            needed = MIN_STAY if has_own_ink(seen.look, *before) else MIN_SHORTER_STAY
-        shown = sum(e.duration for e in waiting if e.seen.value == seen.value)
-        later = [e.seen for e in waiting if e.seen.value not in (None, seen.value)]
-        returns = trusted and any(other.value == trusted.value for other in later)
-        if shown + ROUNDING >= needed * (2 if returns else 1):
+            needed = MIN_STAY if has_own_ink(seen.look, *before) else MIN_SUSPECT_STAY
+        stays: dict[Value | None, float] = defaultdict(float)
+        for entry in waiting:
+            stays[entry.seen.value] += entry.duration + ROUNDING
+        returns = bool(trusted and trusted.value != seen.value and trusted.value in stays)
+        if (stay := stays.pop(seen.value)) >= (MIN_SUSPECT_STAY if returns else needed):
             return True
         if not final and ahead < 2 * needed:
             return None
+        later = next((e.seen for e in waiting if e.seen.value not in (None, seen.value)), None)
         if not (trusted or later):  # a picture, or all that a short clip shows
             return final
-        neighbours = [*([trusted] if trusted else []), *later[:1]]
-        fits = any(other.value and other.value.shape == seen.value.shape for other in neighbours)
-        after = [other.look for other in later[:1] if other.look]
-        return fits and not returns and has_own_ink(seen.look, *before, *after)
+        # It is brief, which is believable only among other brief values of its shape.
+        shapes = [other.value.shape for other in (trusted, later) if other and other.value]
+        brief = [stays[value] < MIN_STAY for value in stays if value]
+        just_now = waiting[0].time < self._trusted_until + MAX_BLINK
+        racing = (just_now and self._trusted_stay < MIN_STAY) or (len(brief) > 1 and all(brief))
+        racing = racing and stays[None] < MIN_STAY
+        if returns or not racing or seen.value.shape not in shapes:
+            return False
+        after = [later.look] if later and later.look else []
+        return stay >= MIN_BRIEF_STAY or has_own_ink(seen.look, *before, *after)

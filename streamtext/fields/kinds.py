@@ -13,7 +13,7 @@ NUMBER = re.compile(
     r"(?: ?(?:[%°º]|[^\W\d]{2}|[ACFVWgm]\b)[^\d]*|\ [^\W\d]| ?m[23])?"
 )
 THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-CLOCK = re.compile(r"(?<![\d:.])-?(\d{1,3}):([0-5]\d)(?::([0-5]\d))?(\.\d{1,3})?(?![\d:.])")
+CLOCK = re.compile(r"(?<!\d)(?<!\d[:.])-?(\d{1,3}):([0-5]\d)(?::([0-5]\d))?(\.\d{1,3})?(?![:.]?\d)")
 LAST_SECONDS = re.compile(r"[0-5]?\d\.\d\d?")  # as a game's clock shows its last minute
 MAX_DIGITS = 15  # that a float holds exactly
 

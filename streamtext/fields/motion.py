@@ -10,8 +10,10 @@ from streamtext.geometry import Array
 from streamtext.records import Frame
 
 MIN_ROWS = 16  # of the text's band, in the grey pyramid's level that is compared
-CHANGE_LEVELS = (5.0, 16.0)  # the least change that counts, in a faint and in a strong picture
+CHANGE_LEVELS = (6.0, 16.0)  # the least change that counts, in a clean and in a noisy picture
+NOISE_PEAK = 6.5  # times its mean
 EDGE_SLACK = 0.3  # of the contrast around a pixel, which a shift by a part of a pixel explains
+MAX_DETAIL = 12  # levels
 REACH = 1.5  # box heights by which the camera may move from one frame to the next
 MIN_TEXT_MATCH = 0.9  # correlation with the text as it was last read
 MIN_SCENE_MATCH = 0.6  # correlation with the box's surroundings
@@ -30,7 +32,7 @@ class Patch:
         self._size = np.maximum((quad[2] - quad[0]) / 2**self._level, 3).round().astype(int)
         self._pixels = pixels = self._cut(frame, np.zeros(2))
         edges = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _NEIGHBOURS)
-        self._slack = EDGE_SLACK * edges + np.clip(0.15 * np.ptp(pixels), *CHANGE_LEVELS)
+        self._slack = EDGE_SLACK * edges
         self._detail = _detail(pixels)
 
     def _cut(self, frame: Frame, shift: Array, border: int = 0) -> Array:
@@ -46,7 +48,9 @@ class Patch:
             map(float, np.ravel(cv2.meanStdDev(p))) for p in (pixels, self._pixels)
         )
         gain = min(max((own_spread + 1) / (spread + 1), 0.7), 1.4)
-        return bool((abs((pixels - mean) * gain + own_mean - self._pixels) > self._slack).any())
+        change = abs((pixels - mean) * gain + own_mean - self._pixels)
+        limit = min(max(NOISE_PEAK * float(change.mean()), CHANGE_LEVELS[0]), CHANGE_LEVELS[1])
+        return bool((change - self._slack).max() > limit)
 
     def match(self, frame: Frame, shift: Array) -> float:
         detail = _detail(self._cut(frame, shift))
@@ -66,8 +70,8 @@ class Patch:
 
 
 def _detail(pixels: Array) -> Array:
-    """Without the slow changes that light and shade make."""
-    return pixels - cv2.blur(pixels, (9, 9))
+    """Without the slow changes that light and shade make, and with bright digits subdued."""
+    return (pixels - cv2.blur(pixels, (9, 9))).clip(-MAX_DETAIL, MAX_DETAIL)
 
 
 def _peak(three: Array) -> float:
@@ -113,7 +117,8 @@ class Follower:
             return False
         found, score = scene.search(frame, self.shift - scene_origin, REACH * self._height)
         shift = scene_origin + found
-        if score < MIN_SCENE_MATCH or text.match(frame, shift - origin) < staying - 0.05:
+        fits = staying < MIN_SCENE_MATCH or text.match(frame, shift - origin) > staying - 0.05
+        if score < MIN_SCENE_MATCH or not fits:
             if staying > MIN_TEXT_MATCH:
                 return False
             found, score = text.search(frame, self.shift - origin, REACH * self._height)

@@ -4,33 +4,36 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from streamtext import geometry
 from streamtext.engines.lattice_reader import LatticeReader
 from streamtext.field_spec import FieldSpec
+from streamtext.fields.appearance import is_light
+from streamtext.fields.extent import largest, text_rows, trimmed
 from streamtext.fields.kinds import Value, value_of
 from streamtext.geometry import Array
-from streamtext.nets.layouts import READER_STRETCH, crop_width
+from streamtext.nets.layouts import READER_MARGINS, crop_width
 from streamtext.protocols import WordReader
 from streamtext.text.candidates import Texts, lattice_texts, word_texts
 
+CROP_ROWS = 64
 BAND_HEIGHTS = (1.15, 1.0, 0.82, 0.67, 0.55, 0.45, 0.37, 0.3)  # shares of the box's height
-BAND_STEP = 0.2  # of a band's height, between the places that are tried
+BAND_STEP = 0.25  # of a band's height, between the places that are tried
 MIN_BAND = 8  # pixels
-OFF_KIND_WEIGHT = 0.25  # of readings that are not of the field's kind, against those that are
+OFF_KIND_WEIGHT = 0.2  # of readings that are not of the field's kind, against those that are
 NEW_SHAPE_WEIGHT = 0.3  # of a value whose sign, point or length differs from the one before
 SURE = 0.97  # a first look this confident needs no others
 
-# The texts of each quad of a BGR picture, when stretched by a factor.
-type ReadTexts = Callable[[Array, Array, float], list[Texts]]
+type ReadTexts = Callable[[Array], Texts]  # of an upright BGR crop with its margins
 
 
 class Band(NamedTuple):
     """The rows of a box that hold its text, with a reader's margins: shares of its height."""
 
-    middle: float
-    height: float
+    middle: float = 0.5
+    height: float = 1.0
 
     def within(self, box: Array) -> Array:
         half = self.height / 2
@@ -42,25 +45,36 @@ class Verdict(NamedTuple):
     confidence: float = 0.0
 
 
-def by_words(reader: WordReader) -> ReadTexts:
-    def read(image: Array, quads: Array, stretch: float) -> list[Texts]:
-        return list(map(word_texts, reader.read_words(image, quads, False)))
+def _whole(crop: Array) -> Array:
+    return geometry.box(0, 0, *crop.shape[1::-1])[None]
 
-    return read
+
+def by_words(reader: WordReader) -> ReadTexts:
+    return lambda crop: word_texts(reader.read_words(crop, _whole(crop), tight=False)[0])
 
 
 def by_lattice(reader: LatticeReader, characters: str) -> ReadTexts:
     """Leaves out the language model, which knows nothing of numbers."""
 
-    def read(image: Array, quads: Array, stretch: float) -> list[Texts]:
-        texts = []
-        for quad in quads:
-            width = crop_width(quad, stretch, reader.height, reader.widths)
-            (lattice,) = reader.network(reader.cut(image, quad[None], width, reader.height))
-            texts.append(lattice_texts(lattice, characters))
-        return texts
+    def read(crop: Array) -> Texts:
+        width = crop_width(_whole(crop)[0], 1, reader.height, reader.widths)
+        (lattice,) = reader.network(reader.cut(crop, _whole(crop), width, reader.height))
+        return lattice_texts(lattice, characters)
 
     return read
+
+
+def _crop(image: Array, band: Array) -> Array:
+    return geometry.upright(image, trimmed(image, band), CROP_ROWS)
+
+
+def _emboldened(crop: Array) -> list[Array]:
+    """In colour, and black on white. Thicker strokes close the gaps between a digit's segments."""
+    light = is_light(crop)
+    bold = (cv2.dilate if light else cv2.erode)(crop, np.ones((3, 3), np.uint8))
+    grey = largest(bold).astype(np.float32) * (-1 if light else 1)
+    stark = 20 + 215 * (grey - grey.min()) / max(float(np.ptp(grey)), 1)
+    return [bold, cv2.cvtColor(stark.astype(np.uint8), cv2.COLOR_GRAY2BGR)]
 
 
 def _verdict(looks: Sequence[Texts], spec: FieldSpec, shape: str | None = None) -> Verdict:
@@ -80,33 +94,56 @@ def _verdict(looks: Sequence[Texts], spec: FieldSpec, shape: str | None = None) 
 
 
 def read_band(
-    read: ReadTexts, image: Array, quad: Array, spec: FieldSpec, before: Value | None
+    read: ReadTexts, image: Array, band: Array, spec: FieldSpec, before: Value | None = None
 ) -> Verdict:
-    """One sure look can confirm the value before. Any other takes several."""
-    shape = before.shape if before else None
-    looks = read(image, quad[None], 1.0)
-    first = _verdict(looks, spec, shape)
+    """One sure look is enough for a value in the shape of the one before. Others take three."""
+    shape, crop = before.shape if before else None, _crop(image, band)
+    first = _verdict([texts := read(crop)], spec, shape)
     if first.value is None or (first.confidence > SURE and first.value.shape == shape):
         return first
-    others = [geometry.grow(quad, 0, sides) for sides in (-0.04, 0.08)]
-    return _verdict(looks + read(image, geometry.as_quads(others), READER_STRETCH), spec, shape)
+    return _verdict([texts, *map(read, _emboldened(crop))], spec, shape)
 
 
-def find_band(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> Band | None:
+def _voted_band(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> Band:
     """Tries bands of many heights, and takes the middle of those that agree on a value."""
-    bands = []
-    for height in BAND_HEIGHTS:
-        if height >= 1 or height * geometry.heights(box) >= MIN_BAND:
-            count = int(max(1.1 - height, 0) / 2 / (BAND_STEP * height))
-            bands += [Band(0.5 + k * BAND_STEP * height, height) for k in range(-count, count + 1)]
-    looks = read(image, geometry.as_quads([band.within(box) for band in bands]), 1.0)
     votes: dict[Value, list[tuple[Band, float]]] = defaultdict(list)
-    for band, texts in zip(bands, looks, strict=True):
-        value, confidence = _verdict([texts], spec)
-        if value:
-            # A band that cuts through the text can be sure of the character or two that it sees.
-            votes[value].append((band, confidence**4 * len(value.text) * band.height))
+    for height in (h for h in BAND_HEIGHTS if h >= 1 or h * geometry.heights(box) >= MIN_BAND):
+        count = int(max(1.1 - height, 0) / 2 / (BAND_STEP * height))
+        for band in (Band(0.5 + k * BAND_STEP * height, height) for k in range(-count, count + 1)):
+            value, confidence = _verdict([read(_crop(image, band.within(box)))], spec)
+            if value:
+                # A band that cuts through the text can be sure of the few characters that it sees.
+                votes[value].append((band, confidence**4 * len(value.text) * height + 1e-12))
     if not votes:
-        return None
-    places, weights = zip(*max(votes.values(), key=lambda v: sum(w for _, w in v)), strict=True)
-    return Band(*np.average(places, axis=0, weights=np.add(weights, 1e-12)).tolist())
+        return Band()
+    bands, weights = zip(*max(votes.values(), key=lambda v: sum(w for _, w in v)), strict=True)
+    return Band(*np.average(bands, axis=0, weights=weights).tolist())
+
+
+def _tightened(image: Array, box: Array, band: Band) -> Band:
+    """Fitted to the edges of its text, which works on any plain ground."""
+    for _ in range(2):
+        top, bottom = text_rows(image, band.within(box))
+        height = band.height * (bottom - top) * (1 + 2.5 * READER_MARGINS[1])
+        band = Band(band.middle + band.height * ((top + bottom) / 2 - 0.5), height)
+    return band
+
+
+def glance(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[Band, Verdict]:
+    """As `locate`, for a small part of its cost. It finds only plain text in the box's middle."""
+    band = _tightened(image, box, Band())
+    verdict = read_band(read, image, band.within(box), spec)
+    return band, verdict if verdict.confidence > SURE else Verdict()
+
+
+def locate(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[Band, Verdict]:
+    """Where in a box the text is, and what it says there."""
+    rough = _voted_band(read, image, box, spec)
+    tight = _tightened(image, box, rough)
+    first, second = (read_band(read, image, band.within(box), spec) for band in (tight, rough))
+    if first.value and second.value and first.value != second.value:
+        # The rough one may cut through the text, so it counts only if it sees more.
+        ahead = len(second.value.text) > len(first.value.text) or first.confidence < 0.3
+        return (rough, second) if ahead and second.confidence > first.confidence else (tight, first)
+    # The tight one suits later values better.
+    return (rough, second) if second.confidence > first.confidence + 0.1 else (tight, first)

@@ -8,10 +8,11 @@ import numpy as np
 from streamtext import geometry
 from streamtext.errors import SourceError
 from streamtext.field_spec import FieldSpec
-from streamtext.fields.appearance import Cover, Look, cover_of, look_at
+from streamtext.fields.appearance import Cover, Look, cover_of, is_light, look_at
+from streamtext.fields.extent import trimmed
 from streamtext.fields.kinds import Value
 from streamtext.fields.motion import MIN_ROWS, Follower, Patch
-from streamtext.fields.reading import Band, ReadTexts, Verdict, find_band, read_band
+from streamtext.fields.reading import Band, ReadTexts, glance, locate, read_band
 from streamtext.geometry import Array
 from streamtext.records import Frame, Quad, to_quad
 
@@ -20,7 +21,9 @@ SEARCH_GAPS = (0.25, 8.0)  # seconds between searches for unreadable text; the g
 # Seconds after which whatever covers a display counts as a part of it, if the value has its old
 # shape and if it has another.
 COVER_TIMES = (3.0, 60.0)
-WHOLE_BOX = Band(0.5, 1.0)
+RECHECK = 0.06  # seconds; a digit that is still switching may change too little to be noticed
+GROUND_AGE = 1.0  # seconds for which a ground is compared with, or a slow hand would become it
+MIN_SEE_THROUGH = 0.3  # seconds of change behind the text, which show that it is laid over a scene
 
 
 class Observation(NamedTuple):
@@ -41,6 +44,14 @@ def box_in(spec: FieldSpec, size: tuple[int, int]) -> Array:
     return geometry.box(x, y, x + width, y + height)
 
 
+class _Clear(NamedTuple):
+    """The display as it was last seen with nothing in the way."""
+
+    value: Value
+    look: Look
+    ground_time: float  # when the look's ground was seen, which may be before its ink
+
+
 class Watcher:
     def __init__(
         self, spec: FieldSpec, read: ReadTexts, min_confidence: float, first: Frame
@@ -48,11 +59,12 @@ class Watcher:
         self._spec, self._read = spec, read
         self._min_confidence = max(min_confidence, MIN_CONFIDENCE * (spec.kind != "text"))
         self._follower = Follower(box_in(spec, first.size), first)
-        self._band: Band | None = None  # None until text has been found
+        self._band = Band()
         self._seen: tuple[Patch, Array] | None = None  # as last read, with the shift then
         self._latest = Observation(to_quad(self._follower.box))
-        self._clear: Observation | None = None  # the latest with nothing in the way
-        self._clear_time = first.time
+        self._clear: _Clear | None = None  # None until text has been found
+        self._covered_since: float | None = None
+        self._see_through = 0.0  # seconds
         self._due = math.inf  # when to read again even if nothing changes
         self._next_search, self._search_gap = first.time, SEARCH_GAPS[0]
 
@@ -60,18 +72,17 @@ class Watcher:
         follower = self._follower
         changed = self._differs(frame) and (not follower.follow(frame) or self._differs(frame))
         if changed or frame.time >= self._due:
-            self._due = math.inf
+            before, self._due = self._latest.value, math.inf
             self._latest = self._look(frame)
-            watched = self._quad if self._latest.value else follower.box
-            rows = MIN_ROWS if self._latest.value else 2 * MIN_ROWS
-            self._seen = Patch(frame, watched, rows), follower.shift
-        if self._latest.value and self._latest is self._clear:
-            self._clear_time = frame.time
+            if changed or self._latest.value != before:
+                self._due = min(self._due, frame.time + RECHECK)
+            watched = (self._quad, MIN_ROWS) if self._latest.value else (follower.box, 2 * MIN_ROWS)
+            self._seen = Patch(frame, *watched), follower.shift
         return self._latest
 
     @property
     def _quad(self) -> Array:
-        return (self._band or WHOLE_BOX).within(self._follower.box)
+        return self._band.within(self._follower.box)
 
     def _differs(self, frame: Frame) -> bool:
         if self._seen is None:
@@ -80,59 +91,71 @@ class Watcher:
         return patch.differs(frame, self._follower.shift - origin)
 
     def _look(self, frame: Frame) -> Observation:
-        box = self._follower.box
-        nothing = Observation(to_quad(box))
+        nothing, clear = Observation(to_quad(self._follower.box)), self._clear
         if self._is_cut_off(frame):
             return nothing
-        verdict = self._verdict(frame, self._quad) if self._band else Verdict()
-        look = self._clear and self._clear.look
-        look = look and look_at(frame.image, self._quad, look.light)
-        if look and self._is_covered(look, verdict.value, frame.time):
-            return nothing
-        if verdict.value is None:
-            verdict, look = self._search(frame), None
-            if verdict.value is None:
-                return nothing
-        seen = Observation(nothing.quad, *verdict, look or look_at(frame.image, self._quad))
-        if not (look and self._due < math.inf):
-            self._clear = seen
-            self._follower.remember(frame, self._quad)
-        self._next_search, self._search_gap = frame.time + SEARCH_GAPS[0], SEARCH_GAPS[0]
-        return seen
+        if clear is None:
+            return self._search(frame) or nothing
+        value, confidence = read_band(self._read, frame.image, self._quad, self._spec, clear.value)
+        value = value if confidence >= self._min_confidence else None
+        look = look_at(frame.image, self._quad, clear.look.light)
+        cover = cover_of(look, clear.look)
+        if self._may_hide(cover, value, clear.value, frame):
+            # A covered display is believed only for as long as it does not change.
+            same = value == clear.value == self._latest.value
+            return Observation(nothing.quad, value, confidence, look) if same else nothing
+        if value is None:
+            if self._latest.value:  # most likely a digit is switching
+                self._next_search = max(self._next_search, frame.time + 2 * SEARCH_GAPS[0])
+            return self._search(frame) or nothing
+        if cover is Cover.NONE and frame.time - clear.ground_time < GROUND_AGE:
+            kept = _Clear(value, look._replace(ground=clear.look.ground), clear.ground_time)
+            return self._accept(frame, kept, confidence)
+        return self._accept(frame, _Clear(value, look, frame.time), confidence)
+
+    def _accept(self, frame: Frame, clear: _Clear, confidence: float) -> Observation:
+        self._clear, self._covered_since = clear, None
+        self._follower.remember(frame, self._quad)
+        self._next_search, self._search_gap = frame.time, SEARCH_GAPS[0]
+        return Observation(to_quad(self._follower.box), clear.value, confidence, clear.look)
 
     def _is_cut_off(self, frame: Frame) -> bool:
         """Whether the camera has turned so far that a digit may be out of the picture."""
-        quad = self._quad if self._band else self._follower.box
-        overhang = max(-quad.min(), (quad - frame.size).max())
-        return bool(overhang > geometry.heights(quad) / 2)
+        ends = (self._quad[:2] + self._quad[:1:-1]) / 2
+        return bool(max(-ends.min(), (ends - frame.size).max()) > geometry.heights(self._quad) / 2)
 
-    def _verdict(self, frame: Frame, quad: Array) -> Verdict:
-        before = self._clear.value if self._clear else None
-        verdict = read_band(self._read, frame.image, quad, self._spec, before)
-        return verdict if verdict.confidence >= self._min_confidence else Verdict()
-
-    def _is_covered(self, look: Look, value: Value | None, time: float) -> bool:
-        """A covered display is believed only if it still shows the same value."""
-        assert self._clear and self._clear.look and self._clear.value
-        cover, before = cover_of(look, self._clear.look), self._clear.value
+    def _may_hide(self, cover: Cover, value: Value | None, before: Value, frame: Frame) -> bool:
+        """Whether a cover could be what makes the text read as it does."""
+        if cover is Cover.NONE:
+            return False
+        self._see_through += frame.duration * (cover is Cover.BEHIND and value == before)
         same_shape = value is not None and value.shape == before.shape
-        if cover in (Cover.NONE, Cover.NEW_GROUND) or (cover is Cover.VEIL and same_shape):
+        # A number may grow a digit or a sign where there was none.
+        harmless = cover is not Cover.OPAQUE and self._spec.kind != "number"
+        laid_over = self._see_through > MIN_SEE_THROUGH
+        if same_shape and (harmless or laid_over or cover is Cover.NEW_GROUND):
             return False
-        until = self._clear_time + COVER_TIMES[value is not None and not same_shape]
-        if time >= until:
-            return False
-        self._due = until
-        return value != before
+        shows_text = laid_over or cover is Cover.NEW_GROUND
+        if self._covered_since is None:
+            self._covered_since = frame.time
+        until = self._covered_since + COVER_TIMES[bool(value) and not same_shape and not shows_text]
+        if frame.time < until:
+            self._due = until
+        return frame.time < until
 
-    def _search(self, frame: Frame) -> Verdict:
-        if frame.time < self._next_search:
-            self._due = self._next_search
-            return Verdict()
-        self._next_search = frame.time + self._search_gap
-        self._search_gap = min(2 * self._search_gap, SEARCH_GAPS[1])
-        box = self._follower.box
-        band = find_band(self._read, frame.image, box, self._spec)
-        verdict = self._verdict(frame, band.within(box)) if band else Verdict()
-        if verdict.value:
-            self._band = band
-        return verdict
+    def _search(self, frame: Frame) -> Observation | None:
+        if frame.time >= self._next_search:
+            find, self._next_search = locate, frame.time + self._search_gap
+            self._search_gap = min(2 * self._search_gap, SEARCH_GAPS[1])
+        else:
+            find, self._due = glance, self._next_search
+            if self._clear:  # its band has been tried
+                return None
+        image, box = frame.image, self._follower.box
+        band, (value, confidence) = find(self._read, image, box, self._spec)
+        if value is None or confidence < self._min_confidence:
+            return None
+        self._band = band
+        light = is_light(geometry.upright(image, trimmed(image, self._quad), MIN_ROWS * 2))
+        clear = _Clear(value, look_at(image, self._quad, light), frame.time)
+        return self._accept(frame, clear, confidence)

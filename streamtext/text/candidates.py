@@ -10,7 +10,7 @@ from streamtext.text.decode import NEGLIGIBLE
 from streamtext.text.lattice import Lattice, Reading
 from streamtext.text.word_graph import best_paths, ctc_graph
 
-MAX_TEXTS = 12
+MAX_TEXTS = 16
 
 type Texts = dict[str, float]  # the probability of each
 

@@ -20,9 +20,10 @@ from streamtext.errors import SettingsError
 from streamtext.outputs.network import broadcast, sender, webhook
 from streamtext.outputs.output import Ending
 from streamtext.outputs.targets import Target
+from streamtext.records import Field
 from tests import servers
 from tests.outputs.scripted import begin, line, routed, router_for
-from tests.support import cli, picture, records, result, spawn, wait_until, write_video
+from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
 
 WORDS = [f"word{number}" for number in range(9)]
 
@@ -102,6 +103,14 @@ def test_a_line_that_had_not_settled_when_the_run_stopped_is_posted():
         route.end(Ending("stopped", announced=(line("EXIT"),)))
         router.close()
     assert accepted == ["EXIT"]
+
+
+def test_a_webhook_gets_each_change_of_a_field():
+    with receiver(lambda _: 204) as (url, accepted), routed(url) as route:
+        for text in ("1", "1", None, "2"):
+            field = Field("a", "text", text, text, 0.9, word("").quad)
+            route.write(replace(result(0), fields=frozendict(a=field)))
+    assert accepted == ["1", None, "2"]
 
 
 def test_a_silent_receiver_stalls_nothing_and_its_path_stays_secret(clip, monkeypatch):

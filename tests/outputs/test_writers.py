@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from streamtext.outputs.sightings import Sightings
+from streamtext.records import Field
 from tests.outputs.scripted import SUFFIXES, line, play, routed, track
 from tests.support import (
     cli,
@@ -58,6 +59,13 @@ def test_a_formula_stays_text_in_a_spreadsheet(tmp_path):
     assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == ["'=1+1", "'@SUM(A1)", 'Zürich,"x"']
+
+
+def test_a_field_s_text_stays_text_in_a_spreadsheet(tmp_path):
+    field = Field("a", "text", "=1+1", "=1+1", 0.9, word("").quad)
+    with routed(tmp_path / "a.csv", settings={"field": "a=0,0,90,30"}) as route:
+        route.write(replace(result(0), fields=frozendict(a=field)))
+    assert (tmp_path / "a.csv").read_text().endswith(',"\'=1+1"\n')
 
 
 def test_subtitles_are_exact_and_leave_out_logos_and_signs(tmp_path):

@@ -1,0 +1,57 @@
+"""Fits a band to the text in it, since a reader makes up digits from a blank or a bezel."""
+
+import cv2
+import numpy as np
+
+from streamtext import geometry
+from streamtext.geometry import Array
+
+ROWS = 24  # of the band
+BEYOND = 6  # rows above and below it, into which a bezel runs on and a character does not
+MIN_EDGE = 0.22  # of the strongest edges
+ROOM = 0.22  # band heights that are left at each end
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_UPRIGHT, _LEVEL = np.ones((ROWS + 3, 1), np.uint8), np.ones((1, 2 * ROWS + 1), np.uint8)
+
+
+def largest(colours: Array) -> Array:
+    """Of each pixel's three channels."""
+    blue, green, red = cv2.split(colours)
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def columns_of(band: Array, rows: int) -> int:
+    return min(max(round(rows * float(geometry.widths(band) / geometry.heights(band))), 8), 2048)
+
+
+def _edges(image: Array, band: Array) -> Array:
+    """(ROWS + 2 BEYOND, columns), without straight lines that are longer than a character."""
+    tall = geometry.grow(band, 0, BEYOND / ROWS)
+    patch = geometry.cut(image, tall, columns_of(band, ROWS), ROWS + 2 * BEYOND)
+    smooth = cv2.GaussianBlur(patch, (3, 3), 0)
+    edges = largest(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _NEIGHBOURS))
+    upright, level = (
+        cv2.morphologyEx(edges, cv2.MORPH_OPEN, line, borderValue=(0,))
+        for line in (_UPRIGHT, _LEVEL)
+    )
+    edges[cv2.dilate(cv2.max(upright, level), _NEIGHBOURS) > edges // 2] = 0
+    return edges
+
+
+def trimmed(image: Array, band: Array) -> Array:
+    """The band without its empty ends."""
+    strengths = _edges(image, band)[BEYOND + 3 : -BEYOND - 2].max(axis=0)
+    inked = np.flatnonzero(strengths >= MIN_EDGE * np.sort(strengths)[-4])
+    start, end = np.clip((inked[[0, -1]] + (-ROOM * ROWS, 1 + ROOM * ROWS)) / len(strengths), 0, 1)
+    return geometry.portion(band, start, 0, end, 1)
+
+
+def text_rows(image: Array, band: Array) -> tuple[float, float]:
+    """The top and the bottom of the text that runs through a band, in shares of its height."""
+    strengths = np.sort(_edges(image, band), axis=1)[:, -3]
+    blank = np.flatnonzero(strengths < 1.5 * MIN_EDGE * strengths[BEYOND:-BEYOND].max())
+    middle = len(strengths) // 2
+    # A segment display's 1 has a gap in its middle.
+    top = blank[blank < middle - 3].max(initial=-1) + 2
+    bottom = blank[blank > middle + 3].min(initial=len(strengths)) - 1
+    return float(top - BEYOND) / ROWS, float(bottom - BEYOND) / ROWS

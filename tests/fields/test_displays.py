@@ -1,0 +1,117 @@
+"""Fields on rendered frames, with the real reader."""
+
+import csv
+from itertools import groupby
+
+import cv2
+import numpy as np
+import pytest
+
+import streamtext
+from streamtext import api
+from streamtext.fields import watcher
+from tests.support import cli, picture, records, write_picture, write_video
+
+BOX = "a=70,60,190,76"
+
+
+def display(text):
+    image = picture((text, 160, 96), ("VOLTS", 60, 20), height=36, paper=(170, 190, 175))
+    return cv2.rectangle(image, (60, 50), (270, 146), (40, 40, 40), 3)
+
+
+def shown(frames, kind=":number"):
+    """Each text, with the frame on which it came."""
+    texts = [r.fields["a"].text for r in streamtext.stream(frames, rate=25, field=BOX + kind)]
+    return [(next(run), text) for text, run in groupby(range(len(texts)), texts.__getitem__)]
+
+
+def test_a_lone_zero_in_a_loose_box_is_read_without_detection(monkeypatch):
+    monkeypatch.delattr(api, "build_stages")
+    (result,) = streamtext.stream(display("0"), field=BOX + ":number")
+    assert (result.fields["a"].value, result.words, result.last) == (0, (), True)
+
+
+def test_a_still_display_is_not_read_again(monkeypatch):
+    readings, read_band = [], watcher.read_band
+    monkeypatch.setattr(watcher, "read_band", lambda *a: readings.append(1) or read_band(*a))
+    assert shown([display("12.5")] * 50) == [(0, "12.5")]
+    assert len(readings) <= 2
+
+
+def test_a_value_that_changes_on_every_frame_is_right_on_each():
+    texts = [f"{12.34 + 17.31 * i:.2f}" for i in range(5)]
+    assert shown(map(display, texts)) == list(enumerate(texts))
+
+
+def test_a_half_switched_or_dark_digit_gives_no_other_value():
+    before, after = display("135"), display("164")
+    dark = before.copy()
+    dark[70:125, 120:146] = before[60, 80]
+    frames = [before] * 8 + [dark] * 2 + [before] * 8 + [np.minimum(before, after)] + [after] * 8
+    assert [entry for entry in shown(frames) if entry[1]] == [(0, "135"), (19, "164")]
+    assert len(shown(frames)) <= 3  # the dark digit is not even a gap
+
+
+@pytest.mark.parametrize("colour", [(100, 130, 190), (255, 255, 255)], ids=["hand", "glare"])
+def test_a_covered_digit_gives_null_for_as_long_as_it_is_covered(colour):
+    clear = display("234.5")
+    covered = cv2.rectangle(clear.copy(), (90, 66), (130, 192), colour, cv2.FILLED)
+    frames = [clear] * 8 + [covered] * 25 + [clear] * 8
+    assert shown(frames) == [(0, "234.5"), (8, None), (33, "234.5")]
+
+
+def test_the_box_follows_a_camera_that_shakes_and_is_nudged():
+    def moved(text, x, y):
+        return np.roll(display(text), (y, x), (0, 1))
+
+    frames = [moved("-1.52", i % 3, i % 2) for i in range(8)]
+    frames += [moved("48.07", 40 + i % 3, 35 - i % 2) for i in range(8)]
+    assert shown(frames) == [(0, "-1.52"), (8, "48.07")]
+
+
+def test_a_blank_display_is_null_and_text_is_found_when_it_comes():
+    frames = [display("")] * 10 + [display("Ready")] * 10 + [display("Door open")] * 10
+    assert shown(frames, kind="") == [(0, None), (10, "Ready"), (20, "Door open")]
+
+
+def test_a_live_source_s_fields_become_null_when_it_ends():
+    *_, last, lost = streamtext.stream([display("7")] * 8, field=BOX + ":number", realtime=True)
+    assert (last.fields["a"].value, lost.fields["a"].value, lost.lost) == (7, None, True)
+
+
+def test_a_region_brings_lines_back_beside_the_fields():
+    (result,) = streamtext.stream(display("42"), field=BOX + ":number", region="0,0,140,44")
+    assert (result.lines, result.fields["a"].value) == (["VOLTS"], 42)
+
+
+def test_the_terminal_the_log_and_the_table_get_each_change(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [display("-1.52")] * 10 + [display("3.00")] * 10)
+    given = video, "--field", BOX + ":number"
+    assert cli("run", *given).stdout == "00:00:00.000  a = -1.52\n00:00:00.400  a = 3.00\n"
+    log = cli("run", *given, "-o", "-", "-o", tmp_path / "a.csv").stdout
+    assert records(log, "field")[0] | {"confidence": 0} == {
+        **{"type": "field", "source": str(video), "name": "a", "frame": 0, "time": 0},
+        **{"text": "-1.52", "value": -1.52, "confidence": 0},
+    }
+    rows = (tmp_path / "a.csv").read_text("utf-8-sig").splitlines()
+    assert rows == ['"source","time","clock","a"', f'"{video}",0.0,,-1.52', f'"{video}",0.4,,3.0']
+
+
+def test_cameras_with_different_fields_share_a_table(tmp_path):
+    write_picture(tmp_path / "scale.png", "125")
+    write_picture(tmp_path / "wall.png", "10:30")
+    (tmp_path / "a.toml").write_text(
+        '[cameras.scale]\nsource = "scale.png"\n'
+        'field.kg = { box = [70, 60, 190, 76], kind = "number", decimals = 1 }\n'
+        '[cameras.wall]\nsource = "wall.png"\nfield = ["clock=70,60,190,76:time"]\n'
+    )
+    cli("run", tmp_path / "a.toml", "-o", tmp_path / "a.csv")
+    rows = csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["kg"], row["clock.1"]) for row in rows] == [("12.5", ""), ("", "630")]
+
+
+def test_a_box_outside_the_picture_is_one_line_and_creates_nothing(tmp_path, clip):
+    run = cli("run", clip, "--field", "a=300,10,100,40", "-o", tmp_path / "a.csv")
+    assert run.stderr == f"streamtext: {clip}: field 'a' lies outside the 320x192 picture\n"
+    assert run.exit_code == 1 and not list(tmp_path.iterdir())
