@@ -55,7 +55,7 @@ def look_at(image: Array, band: Array, light: bool) -> Look:
 
 
 def _without_knots(moved: Array, look: Look, clear: Look) -> Array:
-    """Where bold strokes meet, ink passes for ground. Such a patch is small, and within the text."""
+    """Where bold strokes meet, ink passes for ground. Such a patch is small and in the text."""
     inked = cv2.dilate(look.strokes | clear.strokes, STROKE[:7, :7]) > 0
     count, numbered, sizes, _ = cv2.connectedComponentsWithStats(moved.view(np.uint8))
     labels: Array = numbered
