@@ -82,11 +82,13 @@ class Changes:
         self._colours[..., 0] = 0
         if before is None:
             return False
-        same = cv2.inRange(cv2.absdiff(before, self._colours), (0,) * 3, (COLOUR_LEVELS,) * 3)
-        if (mask := self._area.mask(frame.size, same.shape)) is not None:
-            same = cv2.max(same, ~mask)
-        if changed := cv2.countNonZero(~same) > 2:
-            self._note(cv2.dilate(~same, np.ones((3, 3), np.uint8)) > 0, frame)
+        differs = cv2.bitwise_not(
+            cv2.inRange(cv2.absdiff(before, self._colours), (0,) * 3, (COLOUR_LEVELS,) * 3)
+        )
+        if (mask := self._area.mask(frame.size, differs.shape)) is not None:
+            differs = cv2.min(differs, mask)
+        if changed := cv2.countNonZero(differs) > 2:
+            self._note(cv2.dilate(differs, np.ones((3, 3), np.uint8)) > 0, frame)
         return changed
 
     def _note(self, blocks: Array, frame: Frame) -> None:

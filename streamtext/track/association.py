@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.protocols import WordView
+from streamtext.records import Frame
 from streamtext.track import strip
 from streamtext.track.ink import OUTSIDE
 from streamtext.track.tracklet import Tracklet
@@ -20,6 +22,8 @@ class Parameters(NamedTuple):
     max_offset: float = 0.45  # across a line, of a word that lies on it
     max_size_ratio: float = 1.9
     max_stray: float = 5.0  # of a hidden line, from where it was expected
+    max_contrast_ratio: float = 1.7  # between the words of a line
+    max_relative_speed: float = 0.05  # a frame, between its pieces
     min_agreement: float = 0.7  # of two texts that are readings of one; half that in one place
 
 
@@ -103,3 +107,53 @@ def _pose_by_text(tracklet: Tracklet, views: Sequence[WordView]) -> Array:
     own = run_axes([w.quad for w in words], [len(w.letters) for w in words], run.a)
     seen = run_axes([v.quad for v in views], [len(v.reading.letters) for v in views], run.b)
     return strip.compose(seen, strip.inverse(own))
+
+
+def surroundings(quads: Array) -> Array:
+    """The upright box (1, 4) within which lines may have a claim to these words."""
+    reach = PARAMETERS.max_stray * geometry.heights(quads).max()
+    return geometry.bounds(quads.reshape(1, -1, 2)) + reach * np.array([-1, -1, 1, 1])
+
+
+def pieces(matches: dict[Tracklet, Match]) -> list[Tracklet]:
+    """The line with the best claim to a reading, and the others that are parts of the same."""
+    best = max(matches, key=lambda tracklet: matches[tracklet].affinity)
+    step = PARAMETERS.max_relative_speed * strip.text_height(best.pose)
+
+    def is_piece(other: Tracklet) -> bool:
+        if other.visible and best.visible:
+            together = abs(other.velocity - best.velocity).max() < step
+            return bool(together) and other.is_fading == best.is_fading
+        return overlap(other, best.word_quads) > 0.5 or matches[other].pose is other.pose
+
+    return [tracklet for tracklet in matches if tracklet is best or is_piece(tracklet)]
+
+
+def own_words(
+    frame: Frame, tracklet: Tracklet, views: list[WordView], neighbours: list[Tracklet]
+) -> tuple[list[WordView], list[WordView]]:
+    """Parts a reading into a line's words, and those of a text that only lies beside it."""
+    known = [word for word in tracklet.words if word.followed] or tracklet.words
+
+    def belongs(view: WordView, local: WordView) -> bool:
+        start, end = strip.interval(local.quad)
+        if start < known[-1].end and known[0].start < end:
+            return True
+        contrast = tracklet.template.contrast_of(frame, tracklet.pose, start, end)
+        contrast /= tracklet.sighting.contrast if tracklet.visible else 1
+        alike = 1 / PARAMETERS.max_contrast_ratio < contrast < PARAMETERS.max_contrast_ratio
+        taken = any(overlap(other, view.quad[None]) > 0.5 for other in neighbours)
+        return bool(in_line(local.quad[None])[0]) and alike and not (taken or tracklet.is_fading)
+
+    own = list(compress(views, map(belongs, views, tracklet.own(views), strict=True)))
+    return own, [view for view in views if view not in own]
+
+
+def uncovered(views: list[WordView], tracklets: list[Tracklet]) -> list[WordView]:
+    """Without those that lie on a likelier word in full view. Two texts cannot share a place."""
+    quads, free = geometry.as_quads([view.quad for view in views]), np.ones(len(views), bool)
+    for tracklet in (t for t in tracklets if t.visible):
+        beliefs = np.array([word.confidence * tracklet.is_whole(word) for word in tracklet.words])
+        rivals = (geometry.covers(quads, tracklet.word_quads) > 0.5) * beliefs
+        free &= rivals.max(axis=1) < [view.confidence for view in views]
+    return list(compress(views, free))

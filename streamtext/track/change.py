@@ -102,7 +102,8 @@ def _is_another_text(tracklet: Tracklet, word: WordEvidence, views: list[WordVie
     if min(word.confidence, max(view.confidence for view in views)) < needed:
         return False
     if letters == word.letters:
-        return _meaning(text) != _meaning(word.text)
+        new, old = _meaning(text), _meaning(word.text)
+        return new != old and (len(new) == len(old) or _is_value(new))  # a sign is easily missed
     reading = views[0].reading
     doubt = reading.log_probability(reading.letters) - reading.log_probability(word.letters)
     return doubt > PARAMETERS.min_doubt
@@ -124,4 +125,4 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
             for k in margins
         )
         return letters.isdigit() and (written or CHANGED in states)
-    return set(states) != {THERE}
+    return CHANGED in states if alike else set(states) != {THERE}

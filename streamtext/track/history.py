@@ -4,9 +4,11 @@ A line that a later key frame finds is traced back through them to its true firs
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
+from streamtext import geometry
 from streamtext.records import Frame
 from streamtext.track.carry import carry, is_visible
 from streamtext.track.ink import THERE, Sighting
@@ -30,14 +32,9 @@ class History(deque[Held]):
                     self[-k - 2].sightings.setdefault(tracklet, sighting)
                 return
 
-    def trace_back(
-        self, tracklets: Sequence[Tracklet], replaced: dict[Tracklet, Tracklet | None]
-    ) -> None:
-        """Looks for lines on the earlier frames, for as long as that finds more than was known.
-
-        Where a line has `replaced` another, a frame goes to the one that it looks more like.
-        """
-        frames = list(self)
+    def trace_back(self, tracklets: Sequence[Tracklet], alive: Collection[Tracklet]) -> None:
+        """Looks for lines on the earlier frames, for as long as that finds more than was known."""
+        frames, alive = list(self), set(alive)
         for later, earlier in zip(frames[:0:-1], frames[-2::-1], strict=True):
             if not tracklets or earlier.frame.size != later.frame.size:
                 return
@@ -48,7 +45,7 @@ class History(deque[Held]):
                 tracklet
                 for tracklet, sighting in zip(tracklets, found, strict=True)
                 if is_visible(sighting, later.sightings[tracklet])
-                and _claim(earlier, tracklet, sighting, replaced.get(tracklet))
+                and _claim(earlier, tracklet, sighting, alive)
             ]
 
     def forget(self, tracklet: Tracklet) -> None:
@@ -56,13 +53,16 @@ class History(deque[Held]):
             held.sightings.pop(tracklet, None)
 
 
-def _claim(held: Held, tracklet: Tracklet, sighting: Sighting, rival: Tracklet | None) -> bool:
+def _claim(held: Held, tracklet: Tracklet, sighting: Sighting, alive: set[Tracklet]) -> bool:
+    """Where a line has replaced another, a frame goes to the one that it looks more like."""
     known = held.sightings.get(tracklet)
     if known and known.states.count(THERE) >= sighting.states.count(THERE):
         return False
-    if rival and rival in held.sightings:
-        if held.sightings[rival].worst <= sighting.worst:
-            return False
-        del held.sightings[rival]
+    if ended := [other for other in held.sightings if other not in alive]:
+        places = geometry.as_quads([held.sightings[other].quad for other in ended])
+        for rival in compress(ended, geometry.covers(sighting.quad[None], places)[0] > 0.5):
+            if held.sightings[rival].worst <= sighting.worst:
+                return False
+            del held.sightings[rival]
     held.sightings[tracklet] = sighting
     return True

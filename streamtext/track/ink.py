@@ -12,7 +12,7 @@ from streamtext.jit import kernel, part
 from streamtext.records import Frame
 from streamtext.track import strip
 from streamtext.track.alignment import align
-from streamtext.track.strip import CELL, ROWS
+from streamtext.track.strip import CELL, CELLS, ROWS
 
 # A cell's states. GONE shows the paper, and CHANGED other strokes in the line's own colours.
 THERE, HIDDEN, GONE, CHANGED, OUTSIDE = range(5)
@@ -45,6 +45,7 @@ class Sighting:
     noise: float = 0.0  # a typical cell's residual
     worst: float = 0.0  # the highest residual
     contrast: float = 1.0  # relative to the template's
+    calm: bool = True  # the paper around most letters is as it was
 
     def states_in(self, cells: range) -> list[int]:
         """Cells beyond the template count as outside the picture."""
@@ -52,11 +53,18 @@ class Sighting:
         return [self.states[k - self.first] if k in known else OUTSIDE for k in cells]
 
     @property
-    def is_rewritten(self) -> bool:
-        """Whether ink has changed, other than at the edge of something that covers the line."""
+    def quad(self) -> Array:
+        """Around its cells, in the picture."""
+        own = geometry.box(self.first / CELLS, -0.5, (self.first + len(self.states)) / CELLS, 0.5)
+        return geometry.transform(own, self.pose)
+
+    def is_rewritten(self, cells: range) -> bool:
+        """Whether ink has changed there, other than at the edge of something that covers it."""
         if CHANGED not in self.states:
             return False
-        runs = (list(run) for _, run in groupby(self.states, lambda state: state == THERE))
+        runs = (
+            list(run) for _, run in groupby(self.states_in(cells), lambda state: state == THERE)
+        )
         return any(run.count(CHANGED) >= max(run.count(HIDDEN), 1) for run in runs)
 
     def obscures(self, cells: range) -> bool:
@@ -170,7 +178,9 @@ def _test(
         else:
             states[k] = GONE if paper - slack < low and high < paper + slack else HIDDEN
         worst = max(worst, residuals[k] * (ink[k] > 0))
-    return states, there / total, changed / total, typical, worst, contrast
+    low, high = _levels(template)
+    calm = usual_rim < t.rim * (high - low) / 3
+    return states, there / total, changed / total, typical, worst, contrast, calm
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,8 +226,9 @@ class Template:
         )
         return float(np.median(theirs) / (np.median(own) + 1)) if len(theirs) and len(own) else 1.0
 
-    def has_ink(self, cell: int) -> bool:
-        return bool(self.ink[cell - self.cells.start] > 0)
+    @property
+    def in_colour(self) -> bool:
+        return self.axis is not strip.GREY
 
     def is_blank(self, cell: int) -> bool:
         """Whether a cell beside a word shows mostly the paper."""

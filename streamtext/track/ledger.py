@@ -50,15 +50,15 @@ class Ledger:
         self._lines: dict[int, _Entry[Shown]] = {}
         self._words: dict[int, _Entry[Word]] = {}
         self._showing: list[_Entry[Shown] | _Entry[Word]] = []
-        self._connection = 0
+        self._next = 0, 0  # the connection and the number of the frame that should come next
 
     def enter(self, tracked: Tracked, lines: Sequence[Shown], last: bool = False) -> Entries:
         """`lines` are those of the frame that are reported, in reading order."""
         frame = tracked.frame
         # A frame's duration is a guess until the next one comes.
-        for showing in self._showing if frame.connection == self._connection else ():
+        for showing in self._showing if (frame.connection, frame.index) == self._next else ():
             showing.end = frame.time
-        self._connection, self._showing = frame.connection, []
+        self._next, self._showing = (frame.connection, frame.index + 1), []
         in_view, announced = [], []
         for line in lines:
             entry = self._enter(frame, line)

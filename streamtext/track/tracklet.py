@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,22 @@ from streamtext.geometry import Array
 from streamtext.protocols import Detection, WordView
 from streamtext.records import Frame
 from streamtext.track import strip
+from streamtext.track.carry import shifted
 from streamtext.track.fusion import PARAMETERS, WordEvidence, best_account, view_weight
-from streamtext.track.ink import CHANGED, THERE, Sighting, Template
+from streamtext.track.ink import CHANGED, GONE, HIDDEN, OUTSIDE, THERE, Sighting, Template
 
+
+class Patience(NamedTuple):
+    """Seconds for which a line that is out of sight is expected back."""
+
+    covered: float = 10.0  # something has moved in front of it
+    gone: float = 0.4  # its paper is bare, it has left the picture, or there was a cut
+    lost: float = 2.0  # in any other way
+
+
+PATIENCE = Patience()
 CROP_HEIGHT = 48
+REWRITTEN = 0.3  # the share of changed ink at which a line that is lost may have been replaced
 WORN = 0.12  # the typical residual at which a template no longer fits well
 PROBATION = 1.0  # seconds for which a new word is watched for signs that it is a piece
 FADING = 0.7  # of the template's contrast
@@ -29,6 +42,7 @@ class Tracklet:
     seen: float  # when it was last visible
     revised: float  # when its text last changed
     last_bright: float  # when it last had its full contrast
+    deadline: float  # until when it is expected back, if it is out of sight
     rivals: list[WordEvidence] = field(default_factory=list)
     words: list[WordEvidence] = field(default_factory=list)  # the best account of the rivals
     visible: bool = True
@@ -36,7 +50,7 @@ class Tracklet:
     velocity: Array = field(default_factory=lambda: np.zeros(2))  # pixels a frame
     last_place: Array = field(default_factory=lambda: np.zeros(2))  # where it went out of sight
     noise: float = 1.0  # the typical residual when it was last whole
-    read_height: float = 0.0  # of the text, in pixels, in the largest view that was read
+    read_height: float = 1.0  # of the text, in pixels, in the largest view that was read
     resting: bool = False  # it is known not to move
     follows_change: bool = False  # it began when a word of another line was proved to change
     next_reading: int = 0  # the first frame on which changed ink is worth reading again
@@ -54,7 +68,8 @@ class Tracklet:
         excess = max(1 - 1.3 * np.median(geometry.heights(boxes)) / geometry.heights(quad), 0) / 2
         quad = geometry.portion(quad, 0, excess, 1, 1 - excess)
         template, pose = Template.around(frame, quad)
-        return cls(detection, template, template.test(frame, pose), *[frame.time] * 3)
+        sighting, now = template.test(frame, pose), frame.time
+        return cls(detection, template, sighting, now, now, now, now + PATIENCE.covered)
 
     @property
     def pose(self) -> Array:
@@ -83,50 +98,92 @@ class Tracklet:
         return np.array([sum(self.interval) / 2, 0, 1])
 
     @property
-    def bounds(self) -> Array:
-        """The template's quad in the picture."""
-        cells = self.template.cells
-        own = geometry.box(cells.start / strip.CELLS, -0.5, cells.stop / strip.CELLS, 0.5)
-        return geometry.transform(own, self.pose)
+    def expected_shift(self) -> Array:
+        """A line that is out of sight may come back where it was last seen."""
+        return self.velocity if self.visible else self.last_place - self.pose[:, 2]
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether other strokes have appeared in its place."""
+        if not self.visible:  # they also seem to where a line has outrun the tracker
+            stays = self.resting or self.follows_change or self.letters.isdigit()
+            return stays and not self.occluded and self.sighting.changed > REWRITTEN
+        room = self.words[0].letters[0].isdigit() or self.words[-1].letters[-1].isdigit()
+        cells = range(self.words[0].cells.start - room, self.words[-1].cells.stop + room)
+        return self.sighting.is_rewritten(cells)
 
     def follow(self, frame: Frame, sighting: Sighting) -> None:
         """It is visible on a new frame."""
         self.velocity = (sighting.pose - self.pose) @ self.middle
-        self.sighting, self.occluded = sighting, False
+        self.sighting, self.visible, self.occluded = sighting, True, False
         self.resting = bool(abs(self.velocity).max() < 0.05 * strip.text_height(self.pose))
         for word in self.words:
-            states = sighting.states_in(word.cells)
-            if set(states) == {THERE}:
+            if self.is_whole(word):
                 word.last_whole, word.followed = frame.index, True
-            elif frame.time - word.since < PROBATION and sighting.contrast > FADING:
-                word.may_be_piece |= len(states) - states.count(THERE) - states.count(CHANGED) > 1
+            new = frame.time - word.since < PROBATION and not self.follows_change
+            if new and sighting.contrast > FADING:
+                word.may_be_piece |= self._is_being_covered(word)
         if all(word.last_whole == frame.index for word in self.words):
             self.noise = sighting.noise
-        if not sighting.is_rewritten and not any(word.challenge[0] for word in self.words):
+        if not (self.is_rewritten or any(word.challenge[0] for word in self.words)):
             self.next_reading = self.failed_readings = 0
 
-    def stay(self, frame: Frame) -> None:
-        """It is visible on this frame, whether it had to be followed there or not."""
-        self.seen = frame.time
-        if self.sighting.contrast > (STEADY if self.resting else FADING):
-            self.last_bright = frame.time
+    def _is_being_covered(self, word: WordEvidence) -> bool:
+        """Whether it has lost letters, or something moves at one of its ends."""
+        before, *states, after = self.sighting.states_in(
+            range(word.cells.start - 1, word.cells.stop + 1)
+        )
+        if states.count(HIDDEN) + states.count(GONE) > 1:
+            return True
+        moved_at = self.sighting.calm and not {before, after}.isdisjoint((HIDDEN, CHANGED))
+        return moved_at or (not (self.resting or word.seen_clear) and OUTSIDE in (before, after))
 
-    def without(self, frame: Frame, changed: list[WordEvidence]) -> Tracklet | None:
+    def coast(self, frame: Frame, flow: Array, drift: Array) -> None:
+        """It is out of sight: if covered, it drifts with most lines, else with its own pixels."""
+        if self.visible:
+            last = self.sighting
+            # Blur and fades take all letters at once, and their contrast with them.
+            partly = last.share < 0.7 or last.states.count(OUTSIDE) > len(last.states) / 3
+            self.occluded = partly and last.contrast > FADING
+            self.visible, self.last_place = False, last.pose[:, 2]
+        self.sighting = self.template.test(frame, self.pose)
+        if not self.is_rewritten:
+            pose = shifted(self.pose, drift if self.occluded else flow)
+            self.sighting = self.template.test(frame, pose)
+
+    def age(self, frame: Frame, cut: bool) -> None:
+        """Notes the time, whether the line had to be followed to this frame or not."""
+        states = self.sighting.states
+        if self.visible:
+            self.seen, self.deadline = frame.time, frame.time + PATIENCE.covered
+            if self.sighting.contrast > (STEADY if self.resting else FADING):
+                self.last_bright = frame.time
+        elif (
+            cut
+            or states.count(OUTSIDE) + states.count(GONE) * (not self.occluded) > len(states) / 2
+        ):
+            self.deadline = min(self.deadline, frame.time + PATIENCE.gone)
+        elif not self.occluded:
+            self.deadline = min(self.deadline, self.seen + PATIENCE.lost)
+
+    def defer_reading(self, frame: Frame) -> None:
+        """While its ink stays in doubt, each reading waits twice as long as the one before."""
+        self.next_reading = frame.index + 2 ** min(self.failed_readings, 3)
+        self.failed_readings += 1
+
+    def successor(
+        self, frame: Frame, changed: list[WordEvidence], detection: Detection, views: list[WordView]
+    ) -> Tracklet:
         """The line that follows this one when some words change. The others go on in it."""
         kept = [w for w in self.words if w not in changed and self.sighting.shows_most_of(w.cells)]
-        if not kept:
-            return None
-        return replace(
-            self,
-            rivals=kept,
-            words=kept[:],
-            visible=True,
-            next_reading=0,
-            failed_readings=0,
-            revised=frame.time,
-            crop_quality=-1,
-            id=None,
-        )
+        for word in changed:  # it lost its letters to the next text, and not to a passer-by
+            word.may_be_piece = False
+        line = Tracklet.start(frame, detection, views)
+        if kept:
+            line.template, line.sighting = self.template, self.sighting
+            line.rivals, line.words = kept, kept[:]
+        line.follows_change, line.resting, line.noise = True, self.resting, self.noise
+        return line
 
     def own(self, views: Sequence[WordView]) -> list[WordView]:
         """Views of the picture, in the line's coordinates."""
@@ -136,33 +193,36 @@ class Tracklet:
     def is_whole(self, word: WordEvidence) -> bool:
         return all(state == THERE for state in self.sighting.states_in(word.cells))
 
-    def add(
-        self, frame: Frame, views: list[WordView], searched: tuple[float, float] | None
-    ) -> bool:
-        """Takes a reading, in its own coordinates. A detector has `searched` that interval.
-
-        Returns whether it has a new template, with which more of it may be found on earlier frames.
-        """
+    def add(self, frame: Frame, views: list[WordView], detection: Detection | None) -> None:
+        """Takes a reading in its own coordinates. Only a detection shows that a word is absent."""
         before = self.letters
         found = {self._add(view, frame.time): view for view in views if self._counts(view)}
-        for word in self.rivals if searched else ():
-            inside = searched and searched[0] < (word.start + word.end) / 2 < searched[1]
-            if inside and word not in found and self._is_in_clear_view(word):
-                word.miss()
+        if detection:
+            self.detection = detection
+            start, end = strip.interval(
+                geometry.transform(detection.quad, strip.inverse(self.pose))
+            )
+            for word in (w for w in self.rivals if start < (w.start + w.end) / 2 < end):
+                if word not in found and self._is_in_clear_view(word):
+                    word.miss()
         self.decide()
         if self.letters != before:
             self.revised = frame.time
         confirmed = [w for w in self.words if w in found and found[w].reading.letters == w.letters]
         for word in confirmed:
             word.last_whole = frame.index
-            word.may_be_piece &= not self.is_whole(word)
-        # A word can be read through a dissolve or the edge of a passer-by, which must not be kept.
-        worn = not self.visible or self.sighting.noise > WORN or self.sighting.contrast > 1 / STEADY
+            around = self.sighting.states_in(range(word.cells.start - 1, word.cells.stop + 1))
+            word.seen_clear |= set(around) == {THERE}
+            lasting = frame.time - word.since > PROBATION and self.is_whole(word)
+            word.may_be_piece &= not (set(around) == {THERE} or lasting)
+        # A word can be read through a dissolve or the edge of a passer-by. That must not become its
+        # template, unless the old one has stopped fitting for good.
+        sighting = self.sighting
+        worn = not self.visible or sighting.noise > WORN or sighting.contrast > 1 / STEADY
+        worn |= self.failed_readings > 3
         good = [word for word in confirmed if worn or word.is_good_view(found[word])]
-        if not good or (self.is_fading and self.letters == before):
-            return False
-        self._refresh(frame, good)
-        return True
+        if good and not (self.is_fading and self.letters == before):
+            self._refresh(frame, good)
 
     def decide(self) -> None:
         self.words = best_account(self.rivals)
@@ -225,10 +285,10 @@ class Tracklet:
         self.template = self.template.renewed(frame, self.pose, cells, hidden)
         self.sighting = self.template.test(frame, self.pose)
         self.read_height = max(self.read_height, strip.text_height(self.pose))
-        if not self.sighting.is_rewritten:
+        if not self.sighting.is_rewritten(self.template.cells):
             self.next_reading = self.failed_readings = 0
-        self.last_bright = frame.time
-        self.visible, self.occluded, self.seen = True, False, frame.time
+        self.visible, self.occluded = True, False
+        self.age(frame, cut=False)
         quality = sum(w.confidence * len(w.letters) for w in confirmed) * strip.text_height(
             self.pose
         )

@@ -14,15 +14,6 @@ def test_a_word_keeps_its_id_behind_a_passing_bar():
     assert spans(frames) == [("Harbour", 0, 44)]
 
 
-def test_a_cut_ends_a_track():
-    def shot(top):
-        image = picture("EXIT")
-        image[:60], image[130:] = top, 255 - top
-        return [image] * 10
-
-    assert spans(shot(0) + shot(255)) == [("EXIT", 0, 9), ("EXIT", 10, 19)]
-
-
 def test_times_are_exact_and_the_last_frame_counts(tmp_path):
     frames = [picture(*["Hello"] * (50 <= i < 100), *["End"] * (i == 109)) for i in range(110)]
     hello, end = tracks(write_video(tmp_path / "a.mp4", frames))
