@@ -75,6 +75,7 @@ def cover_of(look: Look, clear: Look) -> Cover:
     moved &= largest(abs(look.ground - usual)) > limit
     display = (largest(abs(clear.ground - usual)) < 1.5 * limit).view(np.uint8)
     near = (cv2.erode(display, STROKE[:7, :7]) > 0) & (cv2.dilate(clear.strokes, AROUND_INK) > 0)
+    near[:, : len(STROKE) // 2 + 1] = near[:, -len(STROKE) // 2 :] = False  # a bezel comes and goes
     if (disturbed := near & _without_knots(moved, look, clear)).sum() < MIN_COVER:
         return Cover.NONE
     # Under new light all of the ground shifts, and a hand is what stands out from that.

@@ -9,6 +9,7 @@ from streamtext.geometry import Array
 ROWS = 24  # of the band
 BEYOND = 6  # rows above and below it, into which a bezel runs on and a character does not
 MIN_EDGE = 0.22  # of the strongest edges
+WINDOW_STEP = 25  # levels between a display's ground and what is beside it
 ROOM = 0.22  # band heights that are left at each end
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _UPRIGHT, _LEVEL = np.ones((ROWS + 3, 1), np.uint8), np.ones((1, 2 * ROWS + 1), np.uint8)
@@ -55,3 +56,16 @@ def text_rows(image: Array, band: Array) -> tuple[float, float]:
     top = blank[blank < middle - 3].max(initial=-1) + 2
     bottom = blank[blank > middle + 3].min(initial=len(strengths)) - 1
     return float(top - BEYOND) / ROWS, float(bottom - BEYOND) / ROWS
+
+
+def window_columns(image: Array, band: Array) -> tuple[float, float]:
+    """Where a display's window starts and ends along a band that may reach beyond it."""
+    colours = np.median(geometry.cut(image, band, columns_of(band, ROWS), ROWS), axis=0)
+    alike = abs(colours - np.median(colours, axis=0)).max(axis=1) < WINDOW_STEP
+    steps = np.flatnonzero(abs(colours[2:] - colours[:-2]).max(axis=1) > WINDOW_STEP) + 1
+    inside = np.flatnonzero(np.convolve(alike, np.ones(5), "same") == 5)
+    if not len(inside):
+        return 0.0, 1.0
+    # Light may fade along a display, so its window ends only at a step.
+    start = steps[steps <= inside[0]].max(initial=-1) + 1
+    return start / len(colours), steps[steps >= inside[-1]].min(initial=len(colours)) / len(colours)

@@ -13,8 +13,11 @@ MIN_ROWS = 16  # of the text's band, in the grey pyramid's level that is compare
 CHANGE_LEVELS = (6.0, 16.0)  # the least change that counts, in a clean and in a noisy picture
 NOISE_PEAK = 6.5  # times its mean
 EDGE_SLACK = 0.3  # of the contrast around a pixel, which a shift by a part of a pixel explains
+TEXT_WEIGHT = 0.35  # in the surroundings, since text may move when its value changes
 MAX_DETAIL = 12  # levels
 REACH = 1.5  # box heights by which the camera may move from one frame to the next
+TREMOR = 0.04  # box heights, which are too little for the surroundings to show
+MIN_GAIN = 0.03  # in their correlation, for a move to be believed
 MIN_TEXT_MATCH = 0.9  # correlation with the text as it was last read
 MIN_SCENE_MATCH = 0.6  # correlation with the box's surroundings
 
@@ -33,7 +36,15 @@ class Patch:
         self._pixels = pixels = self._cut(frame, np.zeros(2))
         edges = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _NEIGHBOURS)
         self._slack = EDGE_SLACK * edges
+        # Thin red strokes on black are faint in grey, and must not pass for noise.
+        self._max_noise = min(max(0.3 * float(np.quantile(edges, 0.9)), 4), CHANGE_LEVELS[1])
         self._detail = _detail(pixels)
+
+    def subdue(self, quad: Array) -> None:
+        """Makes a part of it count for less in matches."""
+        corner = (quad[[0, 2]] - self._centre) / 2**self._level + self._size / 2
+        (left, top), (right, bottom) = corner.clip(0).round().astype(int)
+        self._detail[top:bottom, left:right] *= TEXT_WEIGHT
 
     def _cut(self, frame: Frame, shift: Array, border: int = 0) -> Array:
         x, y = (self._centre + shift) / 2**self._level - 0.5
@@ -49,7 +60,7 @@ class Patch:
         )
         gain = min(max((own_spread + 1) / (spread + 1), 0.7), 1.4)
         change = abs((pixels - mean) * gain + own_mean - self._pixels)
-        limit = min(max(NOISE_PEAK * float(change.mean()), CHANGE_LEVELS[0]), CHANGE_LEVELS[1])
+        limit = min(max(NOISE_PEAK * float(change.mean()), CHANGE_LEVELS[0]), self._max_noise)
         return bool((change - self._slack).max() > limit)
 
     def match(self, frame: Frame, shift: Array) -> float:
@@ -92,6 +103,7 @@ class Follower:
     def _anchor(self, frame: Frame) -> None:
         wide = geometry.grow(self.box, 0.75, 0.75)
         self._scene = Patch(frame, wide, 2 * MIN_ROWS), self.shift
+        self._scene[0].subdue(geometry.grow(self.box, -0.15, -0.15))
 
     @property
     def box(self) -> Array:
@@ -115,18 +127,18 @@ class Follower:
         staying = text.match(frame, self.shift - origin)
         if staying > 0.995:
             return False
+        scene_staying = scene.match(frame, self.shift - scene_origin)
         found, score = scene.search(frame, self.shift - scene_origin, REACH * self._height)
         shift = scene_origin + found
         fits = staying < MIN_SCENE_MATCH or text.match(frame, shift - origin) > staying - 0.05
-        if score < MIN_SCENE_MATCH or not fits:
-            if staying > MIN_TEXT_MATCH:
-                return False
-            found, score = text.search(frame, self.shift - origin, REACH * self._height)
+        if score < max(MIN_SCENE_MATCH, scene_staying + MIN_GAIN) or not fits:
+            reach = TREMOR if max(staying, scene_staying) > MIN_TEXT_MATCH else REACH
+            found, score = text.search(frame, self.shift - origin, reach * self._height)
             if score < MIN_TEXT_MATCH:
                 return False
             shift = origin + found
         else:
-            found, score = text.search(frame, shift - origin, 0.04 * self._height)
+            found, score = text.search(frame, shift - origin, TREMOR * self._height)
             shift = origin + found if score > MIN_TEXT_MATCH else shift
         self.shift = shift
         return True

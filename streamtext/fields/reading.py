@@ -11,7 +11,7 @@ from streamtext import geometry
 from streamtext.engines.lattice_reader import LatticeReader
 from streamtext.field_spec import FieldSpec
 from streamtext.fields.appearance import is_light
-from streamtext.fields.extent import largest, text_rows, trimmed
+from streamtext.fields.extent import largest, text_rows, trimmed, window_columns
 from streamtext.fields.kinds import Value, value_of
 from streamtext.geometry import Array
 from streamtext.nets.layouts import READER_MARGINS, crop_width
@@ -24,20 +24,23 @@ BAND_STEP = 0.25  # of a band's height, between the places that are tried
 MIN_BAND = 8  # pixels
 OFF_KIND_WEIGHT = 0.2  # of readings that are not of the field's kind, against those that are
 NEW_SHAPE_WEIGHT = 0.3  # of a value whose sign, point or length differs from the one before
+NO_POINT_WEIGHT = 0.2  # of a number against the same digits with a point, which is easily missed
 SURE = 0.97  # a first look this confident needs no others
 
 type ReadTexts = Callable[[Array], Texts]  # of an upright BGR crop with its margins
 
 
 class Band(NamedTuple):
-    """The rows of a box that hold its text, with a reader's margins: shares of its height."""
+    """The part of a box that holds its text, with a reader's margins, in shares of the box."""
 
     middle: float = 0.5
     height: float = 1.0
+    left: float = 0.0
+    right: float = 1.0
 
     def within(self, box: Array) -> Array:
         half = self.height / 2
-        return geometry.portion(box, 0, self.middle - half, 1, self.middle + half)
+        return geometry.portion(box, self.left, self.middle - half, self.right, self.middle + half)
 
 
 class Verdict(NamedTuple):
@@ -87,6 +90,9 @@ def _verdict(looks: Sequence[Texts], spec: FieldSpec, shape: str | None = None) 
     if not chances:
         return Verdict()
     off_kind = max(1 - sum(chances.values()), 0) * (1 if spec.kind == "text" else OFF_KIND_WEIGHT)
+    for pointless in {v.text.replace(".", "") for v in chances if "." in v.shape}:
+        if (twin := value_of(pointless, spec)) in chances and twin and "." not in twin.shape:
+            chances[twin] *= NO_POINT_WEIGHT
     if any(value.shape == shape for value in chances):
         chances = {v: p * (1 if v.shape == shape else NEW_SHAPE_WEIGHT) for v, p in chances.items()}
     best = max(chances, key=chances.__getitem__)
@@ -138,6 +144,28 @@ def glance(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[
 
 def locate(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[Band, Verdict]:
     """Where in a box the text is, and what it says there."""
+    band, verdict = _best_rows(read, image, box, spec)
+    left, right = window_columns(image, band.within(box))
+    if right - left == 1:
+        return band, verdict
+    window = geometry.portion(box, left, 0, right, 1)
+    inner = _tightened(image, window, band)._replace(left=left, right=right)
+    within = read_band(read, image, inner.within(box), spec)
+    lengths = [len(found.value.text) if found.value else 0 for found in (within, verdict)]
+    if lengths[0] < lengths[1] or within.confidence < verdict.confidence - 0.1:
+        return band, verdict
+    return inner, within
+
+
+def still_bounded(image: Array, box: Array, band: Band) -> Array:
+    """The band's quad, widened where what passed for a window's edge was a passing scene."""
+    if band.right - band.left < 1:
+        left, right = window_columns(image, Band(band.middle, band.height).within(box))
+        band = band._replace(left=min(left, band.left), right=max(right, band.right))
+    return band.within(box)
+
+
+def _best_rows(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[Band, Verdict]:
     rough = _voted_band(read, image, box, spec)
     tight = _tightened(image, box, rough)
     first, second = (read_band(read, image, band.within(box), spec) for band in (tight, rough))

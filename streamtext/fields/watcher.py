@@ -12,7 +12,15 @@ from streamtext.fields.appearance import Cover, Look, cover_of, is_light, look_a
 from streamtext.fields.extent import trimmed
 from streamtext.fields.kinds import Value
 from streamtext.fields.motion import MIN_ROWS, Follower, Patch
-from streamtext.fields.reading import Band, ReadTexts, glance, locate, read_band
+from streamtext.fields.reading import (
+    SURE,
+    Band,
+    ReadTexts,
+    glance,
+    locate,
+    read_band,
+    still_bounded,
+)
 from streamtext.geometry import Array
 from streamtext.records import Frame, Quad, to_quad
 
@@ -96,7 +104,8 @@ class Watcher:
             return nothing
         if clear is None:
             return self._search(frame) or nothing
-        value, confidence = read_band(self._read, frame.image, self._quad, self._spec, clear.value)
+        band = still_bounded(frame.image, self._follower.box, self._band)
+        value, confidence = read_band(self._read, frame.image, band, self._spec, clear.value)
         value = value if confidence >= self._min_confidence else None
         look = look_at(frame.image, self._quad, clear.look.light)
         cover = cover_of(look, clear.look)
@@ -155,6 +164,8 @@ class Watcher:
         band, (value, confidence) = find(self._read, image, box, self._spec)
         if value is None or confidence < self._min_confidence:
             return None
+        if self._clear and value.shape != self._clear.value.shape and confidence < SURE:
+            return None  # a band that misses the point or the sign is worse than none
         self._band = band
         light = is_light(geometry.upright(image, trimmed(image, self._quad), MIN_ROWS * 2))
         clear = _Clear(value, look_at(image, self._quad, light), frame.time)
