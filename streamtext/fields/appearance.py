@@ -1,5 +1,6 @@
 """Splits a field's pixels into ink and ground, to tell a new value from a disturbance."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -95,13 +96,22 @@ def cover_of(look: Look, clear: Look) -> Cover:
     return Cover.OPAQUE if strokes[uneven].sum() >= MIN_STROKE else Cover.BESIDE
 
 
-def has_own_ink(look: Look, *others: Look) -> bool:
-    """Whether it has a stroke that none of the others has, as no blend or part of them does."""
-    own = look.ink / look.contrast
-    for other in others:
-        if other.ink.shape == own.shape:
-            own = np.minimum(
-                own,
-                look.ink / look.contrast - cv2.dilate(other.ink, STROKE[:3, :3]) / other.contrast,
-            )
-    return int((own > MIN_INK).sum()) >= MIN_STROKE
+def _inks(look: Look, others: Sequence[Look]) -> tuple[Array, list[Array]]:
+    """As shares of their contrast. A look from before the band was moved cannot be compared."""
+    alike = (other for other in others if other.ink.shape == look.ink.shape)
+    return look.ink / look.contrast, [other.ink / other.contrast for other in alike]
+
+
+def is_part_of(look: Look, whole: Look) -> bool:
+    """Whether it has no stroke that the other lacks."""
+    ink, others = _inks(look, [whole])
+    return any((ink - cv2.dilate(o, STROKE[:3, :3]) > MIN_INK).sum() < MIN_STROKE for o in others)
+
+
+def is_blend_of(look: Look, neighbours: Sequence[Look]) -> bool:
+    """Whether its ink lies between theirs everywhere, as that of a half-switched digit does."""
+    ink, others = _inks(look, neighbours)
+    if not others:
+        return False
+    beyond = abs(ink - ink.clip(np.min(others, axis=0), np.max(others, axis=0)))
+    return int((beyond > MIN_INK).sum()) < MIN_STROKE

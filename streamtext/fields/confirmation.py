@@ -1,21 +1,19 @@
 """Decides a field's value on each frame, with the help of the frames that follow it.
 
 A digit that is half switched or dark for a moment can be read with full confidence. It gives
-itself away by being brief, and by having no stroke that the values around it lack.
+itself away by being brief, and by being a blend or a part of the values around it.
 """
 
 import math
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from streamtext.fields.appearance import has_own_ink
+from streamtext.fields.appearance import is_blend_of, is_part_of
 from streamtext.fields.kinds import Value
 from streamtext.fields.watcher import Observation
 
 MIN_STAY = 0.15  # seconds for which a value has to show
-MIN_BRIEF_STAY = (
-    0.09  # the same on a display that changes faster, unless it has a stroke of its own
-)
+MIN_BRIEF_STAY = 0.09  # the same on a display that changes faster, unless it is no blend
 MIN_SUSPECT_STAY = 0.26  # for the value before with digits missing, or a break in that value
 MAX_BLINK = 0.15  # seconds without a value that do not interrupt it
 ROUNDING = 1e-3
@@ -77,7 +75,7 @@ class Confirmer:
         before = [trusted.look] if trusted and trusted.look else []
         needed = MIN_STAY
         if trusted and trusted.value and len(seen.value.text) < len(trusted.value.text):
-            needed = MIN_STAY if has_own_ink(seen.look, *before) else MIN_SUSPECT_STAY
+            needed = MIN_SUSPECT_STAY if is_part_of(seen.look, *before) else MIN_STAY
         stays: dict[Value | None, float] = defaultdict(float)
         for entry in waiting:
             stays[entry.seen.value] += entry.duration + ROUNDING
@@ -98,4 +96,4 @@ class Confirmer:
         if returns or not racing or seen.value.shape not in shapes:
             return False
         after = [later.look] if later and later.look else []
-        return stay >= MIN_BRIEF_STAY or has_own_ink(seen.look, *before, *after)
+        return stay >= MIN_BRIEF_STAY or not is_blend_of(seen.look, before + after)

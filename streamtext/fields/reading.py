@@ -138,6 +138,9 @@ def _tightened(image: Array, box: Array, band: Band) -> Band:
 def glance(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[Band, Verdict]:
     """As `locate`, for a small part of its cost. It finds only plain text in the box's middle."""
     band = _tightened(image, box, Band())
+    top, bottom = text_rows(image, band.within(box))
+    if not 0 < top < bottom < 1:
+        return band, Verdict()
     verdict = read_band(read, image, band.within(box), spec)
     return band, verdict if verdict.confidence > SURE else Verdict()
 
@@ -166,6 +169,8 @@ def still_bounded(image: Array, box: Array, band: Band) -> Array:
 
 
 def _best_rows(read: ReadTexts, image: Array, box: Array, spec: FieldSpec) -> tuple[Band, Verdict]:
+    if (plain := glance(read, image, box, spec))[1].value:
+        return plain
     rough = _voted_band(read, image, box, spec)
     tight = _tightened(image, box, rough)
     first, second = (read_band(read, image, band.within(box), spec) for band in (tight, rough))

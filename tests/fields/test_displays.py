@@ -44,6 +44,12 @@ def test_a_value_that_changes_on_every_frame_is_right_on_each():
     assert shown(map(display, texts)) == list(enumerate(texts))
 
 
+def test_a_blend_among_fast_values_gives_no_other_value():
+    frames = list(map(display, ("172", "135", "164", "109", "157")))
+    frames.insert(2, np.minimum(frames[1], frames[2]))
+    assert [text for _, text in shown(frames)] == ["172", "135", None, "164", "109", "157"]
+
+
 def test_a_half_switched_or_dark_digit_gives_no_other_value():
     before, after = display("135"), display("164")
     dark = before.copy()
