@@ -116,7 +116,8 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
     if OUTSIDE in states:
         return False
     if alike and len(letters) < len(word.letters):  # what covers a word may look like its paper
-        return letters.isdigit() and HIDDEN not in states and set(states) != {THERE}
+        shortened = letters.isdigit() and HIDDEN not in states and set(states) != {THERE}
+        return shortened or word.erased
     if alike and len(letters) > len(word.letters):
         # Letters that are typed or uncovered complete a word, but a digit makes another number.
         margins = (word.cells.start - 1, word.cells.stop)

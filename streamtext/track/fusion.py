@@ -44,6 +44,7 @@ class WordEvidence:
             False  # it has been carried whole to another frame, so it moves with the line
         )
         self.seen_clear = False  # it has been read with bare paper at both its ends
+        self.erased = False  # several of its letters gave way to bare paper at once
         self.challenge = "", 0.0  # another text that is being read in its place, and since when
         self.place(view.quad)
         self.add(view, weight)

@@ -5,11 +5,13 @@ A line that a later key frame finds is traced back through them to its true firs
 
 from collections import deque
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from streamtext import geometry
+from streamtext.geometry import Array
 from streamtext.records import Frame
+from streamtext.track import strip
 from streamtext.track.carry import carry, is_visible
 from streamtext.track.ink import THERE, Sighting
 from streamtext.track.tracklet import Tracklet
@@ -47,6 +49,12 @@ class History(deque[Held]):
                 if is_visible(sighting, later.sightings[tracklet])
                 and _claim(earlier, tracklet, sighting, alive)
             ]
+
+    def transform(self, tracklet: Tracklet, matrix: Array) -> None:
+        """The line has new coordinates, from which the matrix leads to the old ones."""
+        for held in self:
+            if old := held.sightings.get(tracklet):
+                held.sightings[tracklet] = replace(old, pose=strip.compose(old.pose, matrix))
 
     def forget(self, tracklet: Tracklet) -> None:
         for held in self:

@@ -91,8 +91,8 @@ class Presenter:
     def _is_sure(self, word: WordEvidence, tracklet: Tracklet, frame: Frame) -> bool:
         """A video offers a word many views, so there it needs more confidence to be let in."""
         doubt = 1 - self._min_confidence
-        if word.id is None and frame.duration and self._min_confidence:
-            glimpsed = len(word) == 1 and not (tracklet.visible or tracklet.follows_change)
+        if frame.duration and self._min_confidence and not (word.id or tracklet.follows_change):
+            glimpsed = len(word) == 1 and not (tracklet.visible or tracklet.resting)
             doubt *= DOUBT_OF_GLIMPSE if glimpsed else DOUBT_AT_ENTRY
         return word.confidence >= 1 - doubt and word.is_established
 

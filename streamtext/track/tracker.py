@@ -49,6 +49,8 @@ class Tracker:
         touched = set(self._touching(changes))
         if moving := [t for t in self._tracklets if t in touched or t.template.in_colour]:
             self._carry(before.frame, frame, moving)
+        for tracklet in set(before.sightings).difference(moving):
+            tracklet.rest()
         before.frame.forget_image()
         self._latest = Held(frame, {t: t.sighting for t in self._tracklets if t.visible})
         self._history.append(self._latest)
@@ -177,6 +179,8 @@ class Tracker:
             tracklet.resting = not detected
             self._tracklets.append(tracklet)
         tracklet.add(frame, tracklet.own(views), detection if detected else None)
+        if (matrix := tracklet.straighten(frame)) is not None:
+            self._history.transform(tracklet, matrix)
         if tracklet.visible:
             self._now.sightings[tracklet] = tracklet.sighting
         self._presenter.revise(tracklet)

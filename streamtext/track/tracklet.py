@@ -110,16 +110,19 @@ class Tracklet:
             return stays and not self.occluded and self.sighting.changed > REWRITTEN
         room = self.words[0].letters[0].isdigit() or self.words[-1].letters[-1].isdigit()
         cells = range(self.words[0].cells.start - room, self.words[-1].cells.stop + room)
-        return self.sighting.is_rewritten(cells)
+        return self.sighting.is_rewritten(cells) or any(word.erased for word in self.words)
 
     def follow(self, frame: Frame, sighting: Sighting) -> None:
         """It is visible on a new frame."""
+        whole = set(filter(self.is_whole, self.words))
         self.velocity = (sighting.pose - self.pose) @ self.middle
         self.sighting, self.visible, self.occluded = sighting, True, False
         self.resting = bool(abs(self.velocity).max() < 0.05 * strip.text_height(self.pose))
         for word in self.words:
             if self.is_whole(word):
-                word.last_whole, word.followed = frame.index, True
+                word.last_whole, word.followed, word.erased = frame.index, True, False
+            elif word in whole and self.resting and not sighting.obscures(word.cells):
+                word.erased = sighting.states_in(word.cells).count(GONE) > 1
             new = frame.time - word.since < PROBATION and not self.follows_change
             if new and sighting.contrast > FADING:
                 word.may_be_piece |= self._is_being_covered(word)
@@ -127,6 +130,13 @@ class Tracklet:
             self.noise = sighting.noise
         if not (self.is_rewritten or any(word.challenge[0] for word in self.words)):
             self.next_reading = self.failed_readings = 0
+
+    def rest(self) -> None:
+        """Nothing has changed near it since the frame before."""
+        if not self.resting:
+            self.resting, self.velocity = True, np.zeros(2)
+            for word in filter(self.is_whole, self.words):
+                word.followed = True
 
     def _is_being_covered(self, word: WordEvidence) -> bool:
         """Whether it has lost letters, or something moves at one of its ends."""
@@ -205,6 +215,8 @@ class Tracklet:
             for word in (w for w in self.rivals if start < (w.start + w.end) / 2 < end):
                 if word not in found and self._is_in_clear_view(word):
                     word.miss()
+            kept = [w for w in self.rivals if w in found or not self._is_ghost(w, frame.time)]
+            self.rivals = kept or self.rivals
         self.decide()
         if self.letters != before:
             self.revised = frame.time
@@ -244,6 +256,12 @@ class Tracklet:
         self.rivals += other.rivals
         self.decide()
 
+    def _is_ghost(self, word: WordEvidence, time: float) -> bool:
+        """Whether it went as soon as it was read and has left bare paper, as in a dissolve."""
+        states = self.sighting.states_in(word.cells)
+        bare = states.count(GONE) >= max(states.count(HIDDEN), 1) and OUTSIDE not in states
+        return self.resting and word.may_be_piece and bare and time - word.since > PROBATION / 2
+
     def _is_in_clear_view(self, word: WordEvidence) -> bool:
         obscured = self.sighting.obscures(word.cells) and word.is_established
         return not (self.is_fading or word.challenge[0] or obscured)
@@ -252,6 +270,15 @@ class Tracklet:
     def is_fading(self) -> bool:
         """Or blurred: it has just been seen better. A contrast that lasts is the light's doing."""
         return self.visible and 0 < self.seen - self.last_bright < PROBATION * 1.5
+
+    @property
+    def is_dissolving(self) -> bool:
+        """It is at rest and has been losing contrast, whether or not it is still visible."""
+        return (
+            self.resting
+            and 0 < self.seen - self.last_bright < PROBATION * 1.5
+            and self.sighting.contrast < FADING
+        )
 
     def _counts(self, view: WordView) -> bool:
         """A poor view can confirm a word, but replaces it only if it reads more letters."""
@@ -277,6 +304,24 @@ class Tracklet:
         word = max(accounts, key=lambda w: (w.letters == view.reading.letters, w.confidence))
         word.add(view, weight)
         return word
+
+    def straighten(self, frame: Frame) -> Array | None:
+        """Moves its axis to the middle of its words, which a first piece only roughly showed.
+
+        Returns the matrix from the new coordinates to the old, if they had to change.
+        """
+        quad = line_quad(np.array([word.quad for word in self.words]))
+        (start, first), (end, last) = (quad[:2] + quad[:1:-1]) / 2
+        if not self.visible or max(abs(first), abs(last)) < 0.25 or end - start < 1:
+            return None
+        slope = (last - first) / (end - start)
+        back = np.array([[1, 0, 0], [slope, 1, first - slope * start]])
+        for word in self.rivals:
+            word.place(geometry.transform(word.quad, strip.inverse(back)))
+        whole = list(filter(self.is_whole, self.words))
+        self.sighting = replace(self.sighting, pose=strip.compose(self.pose, back))
+        self._refresh(frame, whole)
+        return back
 
     def _refresh(self, frame: Frame, confirmed: list[WordEvidence]) -> None:
         """Only a reading renews the template, so the pixels cannot drift away from the text."""

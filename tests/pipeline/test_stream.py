@@ -97,8 +97,8 @@ def test_each_frame_of_a_slow_camera_has_its_own_words():
             time.sleep(0.25)
 
     for result in streamtext.stream(snapshots(), realtime=True):
-        shown.append(result.lines)
-    assert shown == [[name] for name in names]
+        shown.append([track.text for track in result.ended] if result.lost else result.lines)
+    assert shown == [[name] for name in (*names, names[-1])]  # the last only ends what was open
 
 
 def test_a_new_connection_starts_with_a_key_frame_and_a_cut():

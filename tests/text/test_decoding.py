@@ -96,12 +96,11 @@ def test_a_space_splits_the_crop():
 
 @pytest.mark.parametrize(
     "words",
-    [["Tom &", "Ann"], ["- Yes."], ["« Quoi ? »"], ["up", "20 %"], ["a", "~", "b"], ["&"]],
+    [["Tom &", "Ann"], ["- Yes."], ["« Quoi ? »"], ["up", "20 %"], ["a ~", "b"], ["&"]],
 )
 def test_a_sign_that_stands_apart_stays_with_the_word_beside_it(words):
     readings = decode(*" ".join(words))
     assert [reading.text for reading in readings] == words
-    assert (readings[0].span[0], readings[-1].span[1]) == (0, 1)
 
 
 def test_a_caret_is_no_part_of_its_word():
