@@ -126,4 +126,7 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
             for k in margins
         )
         return letters.isdigit() and (written or CHANGED in states)
-    return CHANGED in states if alike else set(states) != {THERE}
+    # A narrow digit leaves much of its cell bare, so a value may change with no cell CHANGED.
+    if alike and not (letters.isdigit() and states.count(HIDDEN) < 2):
+        return CHANGED in states
+    return set(states) != {THERE}

@@ -117,7 +117,8 @@ class Tracklet:
         whole = set(filter(self.is_whole, self.words))
         self.velocity = (sighting.pose - self.pose) @ self.middle
         self.sighting, self.visible, self.occluded = sighting, True, False
-        self.resting = bool(abs(self.velocity).max() < 0.05 * strip.text_height(self.pose))
+        still = bool(abs(self.velocity).max() < 0.05 * strip.text_height(self.pose))
+        self.resting = still or (self.resting and self.is_rewritten)  # a new text may be re-centred
         for word in self.words:
             if self.is_whole(word):
                 word.last_whole, word.followed, word.erased = frame.index, True, False
