@@ -285,10 +285,12 @@ class Tracklet:
         """A poor view can confirm a word, but replaces it only if it reads more letters."""
         start, end = strip.interval(view.quad)
         under = [w for w in self.words if w.overlap(start, end) > PARAMETERS.max_overlap]
+        if any(word.challenge[0] for word in under):
+            return False
         if any(word.letters == view.reading.letters for word in under):
             return True
         better = bool(under) and all(view.confidence > word.confidence + 0.2 for word in under)
-        if any(word.challenge[0] for word in under) or (self.is_fading and not better):
+        if self.is_fading and not better:
             return False
         letters = view.confidence * len(view.reading.letters)
         return all(
