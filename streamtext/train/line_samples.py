@@ -138,5 +138,5 @@ def rendered_accents(rng: Random, material: Material) -> Sample | None:
 
 
 def rendered_code(rng: Random, material: Material) -> Sample | None:
-    any_face = rng.random() < 0.15
+    any_face = rng.random() < 0.25
     return _rendered(rng, material, statement(rng), lambda font: any_face or font.fixed_pitch)

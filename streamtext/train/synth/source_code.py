@@ -18,7 +18,22 @@ STATEMENTS = (
     *("-rw-r--r-- D W W D N.W", "C:\\W\\W> W", "export N=${N}", "W && W > P", "SELECT * FROM N;"),
 )
 EXPRESSIONS = (
-    *("N", "N", "N", "D", "D", "N(E)", "N()", "N.N(E)", "N(E, E)", "N[D]", "N[N]", "E O E"),
+    *(
+        "N",
+        "N",
+        "N",
+        "D",
+        "D",
+        "N(E)",
+        "N()",
+        "N.N(E)",
+        "N(E, E)",
+        "N[D]",
+        "N[N]",
+        "E O E",
+        "N[D] O D",
+        "N(E) O N",
+    ),
     *("E O E", '"W W"', "'W'", "[E, E]", "{N: E}", "(E)", "-D", "!N", "N[D:]", "`W`", "None"),
 )
 OPERATORS = (*"++--**/%<>&|^", "==", "!=", "<=", ">=", "&&", "||", "<<", "**", "//")
