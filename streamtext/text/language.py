@@ -16,7 +16,7 @@ PAIR_WEIGHT = 0.2
 CASE_CHANGE_COST = 1.0  # for a capital after a small letter
 # A speck or a neighbouring line looks like an accent, so one needs more than even odds.
 COMMON_ACCENTS = "àáâãäçèéêíñóôõöúü"
-ACCENT_COSTS = (1.0, 2.5)  # for those, and for any other
+ACCENT_COSTS = (0.5, 1.0)  # for those, and for any other
 # A known word gains at most MOST_PRIOR nats, so it cannot displace a reading that is some
 # 30 times likelier: a clearly written code, number or name stays as written.
 KNOWN_PRIOR = 1.5
