@@ -1,142 +1,85 @@
-"""Read F with one part of the default pipeline taken away at a time.
+"""Read F of the default detector, and of each of its halves alone.
 
-python -m benchmarks.ablation DATA FONTS [VARIANT...]
+python -m benchmarks.ablation DATA FONTS [--models DIR] [--variants NAME...] [--sets NAME...]
 
-A variant that changes what the verifier sees gets a verifier fitted to it, to be fair.
+`lone` and `stacked` are rendered, in fonts that are kept out of training. Every variant keeps the
+verifier, which was fitted to the whole detector, so each is also scored at its own best threshold.
 """
 
-import sys
+import argparse
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-import torch
-from streamtext.engines.guided.proposals import Proposer
 
+from benchmarks import characters
 from streamtext import api, geometry
-from streamtext.engines.guided import component_words
 from streamtext.engines.guided.detector import GuidedDetector
 from streamtext.engines.guided.strips import Strip
+from streamtext.engines.guided.text_map import Boxes, Survey
 from streamtext.engines.zhu.components import Partitioning, find_components
 from streamtext.evaluate.folders import score_folder
 from streamtext.geometry import Array
-from streamtext.nets.layouts import Evidence, sigmoid
-from streamtext.nets.runtime import Network
-from streamtext.protocols import Detection
 from streamtext.settings import Settings
-from streamtext.text.language import Language
-from streamtext.track.fusion import Fusion
-from streamtext.train import verifier
-from streamtext.train.gather import gather
-from streamtext.train.loop import Plan
-from streamtext.train.material import Material
+from streamtext.train.synth.fonts import FontLibrary
 
-SETS = ("focused", "incidental", "clips")
-FIT_MINUTES = 1.0
-SETTINGS = Settings()
+SETS = ("focused", "incidental", *characters.LAYOUTS)
+RENDERED = 40  # pictures in a set
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
+NOTHING = Boxes(geometry.as_quads([]), np.empty(0))
 
 
-class MapAlone(Proposer):
+class MapAlone(GuidedDetector):
+    def survey(self, image: Array, wanted: Array) -> Survey:
+        return Survey(super().survey(image, wanted).words, NOTHING, NOTHING)
+
     def strips(self, image: Array, quads: Array) -> list[Strip]:
         return []
 
 
-class ComponentsAlone(Proposer):
+class ComponentsAlone(GuidedDetector):
     """With no map to guide it, the partition takes the whole frame."""
 
-    def map_words(self, image: Array, wanted: Array) -> tuple[Array, Array]:
-        return geometry.as_quads([]), np.empty(0)
+    def survey(self, image: Array, wanted: Array) -> Survey:
+        return Survey(NOTHING, NOTHING, NOTHING)
 
     def strips(self, image: Array, quads: Array) -> list[Strip]:
-        return [Strip(find_components(image, Partitioning()), np.eye(3))]
+        small, factors = geometry.reduced(image, 1280 * 720)
+        return [Strip(find_components(small, Partitioning()), np.diag([*factors, 1]))]
 
 
-def fitted_verifier(proposer: Proposer, material: Material) -> Network:
-    examples = partial(
-        verifier.examples, material=material, proposer=proposer, reader=api.build_reader(SETTINGS)
-    )
-    plan = Plan(FIT_MINUTES, material.work / f"{type(proposer).__name__}.npz")
-    network = verifier.fit(*gather(examples, plan, lambda _: None), seed=0)
-    return lambda evidence: network(torch.from_numpy(evidence)).detach().numpy()
+VARIANTS = {"whole": GuidedDetector, "map-alone": MapAlone, "components-alone": ComponentsAlone}
 
 
-def reader_confidence(evidence: Array) -> Array:
-    return sigmoid(evidence[:, Evidence.READER_LOGIT])
-
-
-def latest_view_only(fusion: Fusion, detection: Detection) -> None:
-    fusion.letters, fusion.text = detection.reading.letters, detection.reading.text
-    fusion.confidence = detection.confidence
-
-
-@contextmanager
-def refitted(kind: type[Proposer], material: Material) -> Iterator[None]:
-    proposer = kind(api.runtime_for(SETTINGS))
-    detector = GuidedDetector(proposer, fitted_verifier(proposer, material))
-    with patch.object(api, "build_detector", lambda _: detector):
-        yield
-
-
-@contextmanager
-def whole(_: Material) -> Iterator[None]:
-    yield
-
-
-@contextmanager
-def no_verification(_: Material) -> Iterator[None]:
-    detector = GuidedDetector(Proposer(api.runtime_for(SETTINGS)), reader_confidence)
-    with (
-        patch.object(api, "build_detector", lambda _: detector),
-        patch.object(component_words, "LEAST_SVM_SCORE", -np.inf),
-    ):
-        yield
-
-
-@contextmanager
-def no_language(material: Material) -> Iterator[None]:
-    free = patch.object(Language, "pair_costs", lambda _, kinds: np.zeros((len(kinds),) * 2))
-    with free, patch.object(Language, "prior", lambda *_: 0.0), refitted(Proposer, material):
-        yield
-
-
-@contextmanager
-def no_fusion(_: Material) -> Iterator[None]:
-    with (
-        patch.object(Fusion, "add", latest_view_only),
-        patch.object(Fusion, "miss", lambda _: None),
-    ):
-        yield
-
-
-VARIANTS = {
-    "both": whole,
-    "map-alone": partial(refitted, MapAlone),
-    "components-alone": partial(refitted, ComponentsAlone),
-    "no-verification": no_verification,
-    "no-language": no_language,
-    "no-fusion": no_fusion,
-}
-
-
-def main(data: Path, fonts: Path, names: list[str]) -> None:
+def main(
+    data: Path, fonts: Path, models: Path | None, variants: list[str], sets: list[str]
+) -> None:
+    runtime = api.runtime_for(Settings(models=models))
+    faces = [
+        font.path
+        for font in FontLibrary(fonts, held_out=True).fonts
+        if font.upright and font.can_draw("AZ09")
+    ]
+    photos = sorted((data / "train" / "backgrounds").iterdir())
     with tempfile.TemporaryDirectory() as work:
-        material = Material(data / "train", fonts, Path(work))
-        for name in names or VARIANTS:
-            with VARIANTS[name](material):
-                sets = SETS[-1:] if name == "no-fusion" else SETS
-                scores = {
-                    s: score_folder(data / "dev" / s, SETTINGS).tallies["read F"] for s in sets
-                }
-            print(
-                f"{name}:",
-                ", ".join(f"{s} {tally.f:.3f}" for s, tally in scores.items()),
-                flush=True,
-            )
+        for name in sets:
+            folder = data / "dev" / name
+            if name in characters.LAYOUTS:
+                folder = Path(work, name)
+                characters.write_set(folder, name, faces, photos, RENDERED)
+            for variant in variants:
+                settings = Settings.of(detector=VARIANTS[variant](runtime), models=models)
+                scores = score_folder(folder, settings)
+                best, at = max((scores.at(t)["read F"].f, t) for t in THRESHOLDS)
+                usual = scores.tallies["read F"].f
+                print(f"{name:11} {variant:17} {usual:.3f}, at best {best:.3f} ({at})", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("fonts", type=Path)
+    parser.add_argument("--models", type=Path)
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    main(**vars(parser.parse_args()))

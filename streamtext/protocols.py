@@ -37,11 +37,13 @@ class Detection:
     boxes: Array  # (n, 4, 2): where its words may be. Rival boxes overlap
     scores: Array  # (n,): the detector's belief in each box
     evidence: Array | None = None  # (n, len(Evidence)), for the default detector's verifier
-    stacked: bool = False  # its boxes are upright letters, one below another
+    # For each word that may be upright letters one below another: their quads, from the top.
+    stacks: tuple[Array, ...] = ()
 
     def moved(self, matrix: Array) -> Detection:
         quad, boxes = (geometry.transform(points, matrix) for points in (self.quad, self.boxes))
-        return replace(self, quad=quad, boxes=boxes)
+        stacks = tuple(geometry.transform(letters, matrix) for letters in self.stacks)
+        return replace(self, quad=quad, boxes=boxes, stacks=stacks)
 
 
 @dataclass(frozen=True, eq=False)

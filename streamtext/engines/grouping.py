@@ -19,6 +19,11 @@ def line_quad(boxes: Array) -> Array:
     return geometry.enclose(boxes.reshape(-1, 2), direction)
 
 
+def stack_quad(letters: Array) -> Array:
+    """The rectangle that runs from the first of some stacked letters down to the last."""
+    return geometry.enclose(letters.reshape(-1, 2), (letters[-1] - letters[0]).mean(axis=0))
+
+
 def group_into_lines(boxes: Array, scores: Array, evidence: Array | None = None) -> list[Detection]:
     """The likeliest boxes form the lines, and each of the others goes with its rival's line."""
     if not len(boxes):

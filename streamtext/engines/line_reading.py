@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from streamtext import geometry
-from streamtext.engines.grouping import RIVAL_COVER
+from streamtext.engines.grouping import RIVAL_COVER, stack_quad
+from streamtext.engines.stack_reading import read_stack
 from streamtext.geometry import Array
 from streamtext.nets.layouts import READER_STRETCH
 from streamtext.protocols import Detection, WordReader, WordView
-from streamtext.text.lattice import Reading
+from streamtext.text.lattice import Option, Paths, Reading, letters_of
 from streamtext.timing import stage
 
 
@@ -25,6 +26,7 @@ class Parameters(NamedTuple):
     sure: float = 0.95  # a box that is read with this confidence needs no other look
     max_word: float = 9.0  # a longer box is a line, and gains nothing from another look
     steep: float = 0.82  # the sine of the angle beyond which text may as well run the other way
+    max_zero: float = 0.85  # a lone ring that is narrower than this is a 0, not an O
     min_confidence: float = 0.08
 
 
@@ -40,6 +42,7 @@ class Candidate(NamedTuple):
     reading: Reading
     boxed: bool  # it is that box, neither more nor less
     in_context: bool  # it was read with its neighbours, which shows its case and spaces
+    stacked: bool = False  # it was read as upright letters, one below another
 
 
 # The confidence of each candidate, given the picture's (width, height).
@@ -105,7 +108,19 @@ class LineReader:
             and geometry.widths(box) < PARAMETERS.max_word * geometry.heights(box)
             for quad in _both_ways(box)
         ]
-        return found + self._look(image, lines, looks, READER_STRETCH)
+        return found + self._look(image, lines, looks, READER_STRETCH) + self._stacks(image, lines)
+
+    def _stacks(self, image: Array, lines: Sequence[Detection]) -> list[Candidate]:
+        found = []
+        for i, line in enumerate(lines):
+            for letters in line.stacks:
+                quad = stack_quad(letters)
+                box = int(geometry.ious(quad[None], line.boxes)[0].argmax())
+                found += [
+                    Candidate(i, box, quad, reading, boxed=True, in_context=False, stacked=True)
+                    for reading in read_stack(self.reader, image, letters)
+                ]
+        return found
 
     def _look(
         self,
@@ -150,4 +165,15 @@ def _placed(index: int, line: Detection, look: Array, reading: Reading, context:
     boxed = bool(errors[box] < PARAMETERS.same_end * geometry.heights(look))
     if boxed:
         quad = line.boxes[box] if ends[box, 0] < ends[box, 1] else np.roll(line.boxes[box], 2, 0)
+    if geometry.widths(line.quad) < PARAMETERS.max_zero * geometry.heights(line.quad):
+        reading = _as_zero(reading)
     return Candidate(index, box, quad, reading, boxed, context)
+
+
+def _as_zero(reading: Reading) -> Reading:
+    """With no neighbour to go by, the reader's belief is split between 0 and O. This joins it."""
+    zero, letter = (reading.lattice.probability(letters_of(ring)) for ring in "0O")
+    if reading.text not in ("0", "O", "o") or zero < 0.01 * letter:
+        return reading
+    belief = min(zero + letter, 1.0)
+    return Reading(Paths({"0": belief}), {"0": Option("0", 0.0)}, belief, reading.span)

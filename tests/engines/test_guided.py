@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from streamtext import api, geometry
-from streamtext.engines.guided import component_words, merge, text_map
+from streamtext.engines.guided import component_words, lone_characters, merge, text_map
 from streamtext.engines.guided.strips import cut_strips
 from streamtext.engines.zhu import channels, verify
 from streamtext.engines.zhu.classify import classify
@@ -11,6 +11,7 @@ from streamtext.engines.zhu.group import Groups, Rules, group
 from streamtext.engines.zhu.partition import channel_cuts, conditional_clusters
 from streamtext.evaluate.labels import Label
 from streamtext.nets.layouts import Plane
+from streamtext.protocols import Detection
 from streamtext.settings import CHANNELS, Settings
 from streamtext.train.text_map import targets
 from tests.support import bars, picture, texts
@@ -27,7 +28,7 @@ def test_only_channels_that_vary_are_partitioned():
 
 
 def test_conditional_clustering_finds_the_rows_and_level_of_the_strokes():
-    clusters = conditional_clusters(bars(20, 40, 60, 80)[..., 0].copy(), least_height=15)
+    clusters = conditional_clusters(bars(20, 40, 60, 80)[..., 0].copy(), min_height=15)
     ((top, bottom, _, _),) = [c for c in clusters if c[2] <= 30 <= c[3] < 60]
     assert (top, bottom) == pytest.approx((20, 40), abs=2)
 
@@ -124,3 +125,53 @@ def test_a_steep_word_is_found_whole_when_only_its_end_is_wanted(runtime):
 )
 def test_a_sentence_keeps_its_spaces_and_its_one_letter_words(line):
     assert " ".join(texts(api.spot(picture(line, size=(640, 120), height=26)))) == line
+
+
+def stacked(word, step=44):
+    letters = [(letter, 160, 50 + step * i) for i, letter in enumerate(word) if letter != " "]
+    return picture(*letters, size=(320, 100 + step * len(word)), height=42)
+
+
+def test_lone_digits_are_read_under_their_captions():
+    captions = [("LEFT", 110, 60), ("RIGHT", 370, 60)]
+    image = picture(*captions, size=(480, 270), height=30)
+    image = np.minimum(image, picture(("1", 110, 160), ("0", 370, 160), size=(480, 270), height=90))
+    assert sorted(texts(api.spot(image))) == ["0", "1", "LEFT", "RIGHT"]
+
+
+def test_a_peak_gives_its_character_s_own_box_unless_it_has_neighbours(runtime):
+    def boxes(image):
+        peak = text_map.Boxes(geometry.box(62, 42, 92, 72)[None], np.array([0.2]))
+        found = lone_characters.find_lone_characters(
+            runtime("components"), image, peak, geometry.as_quads([])
+        )
+        return geometry.bounds(geometry.as_quads([word.quad for word in found]))
+
+    image = picture("4", size=(160, 120), height=44)
+    ink = np.argwhere(image[..., 0] < 128)
+    expected = np.array([[*ink.min(0)[::-1], *ink.max(0)[::-1] + 1]])
+    assert boxes(image) == pytest.approx(expected, abs=2)
+    assert not len(boxes(picture("747", size=(160, 120), height=44)))
+
+
+def test_stacked_letters_are_one_word_whose_quad_runs_down():
+    (word,) = api.spot(stacked("KXRU4827"))
+    assert word.text == "KXRU4827"
+    assert geometry.along(np.array(word.quad)) == pytest.approx((0, 338), abs=12)
+
+
+def test_a_blank_in_a_stack_parts_two_words():
+    assert texts(api.spot(stacked("CAR PARK"))) == ["CAR", "PARK"]
+
+
+def test_a_turned_word_is_not_taken_for_a_stack():
+    image = np.rot90(picture("HARBOUR", size=(320, 160), height=42), -1).copy()
+    assert texts(api.spot(image)) == ["HARBOUR"]
+
+
+def test_a_stack_s_letters_move_with_their_line():
+    quad = geometry.box(0, 0, 10, 10)
+    line = Detection(quad, quad[None], np.ones(1), stacks=(quad[None],))
+    assert line.moved(np.array([[1, 0, 5], [0, 1, 7]])).stacks[0] == pytest.approx(
+        quad[None] + (5, 7)
+    )

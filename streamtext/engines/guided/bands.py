@@ -13,7 +13,7 @@ from streamtext.nets.runtime import Network
 UNIT = 128  # rows; bands come in few heights, since runtimes cache kernels by shape
 REACH = 48  # rows beyond what is wanted; a coarser scale finds text that is higher than this
 OVERLAP = 32  # rows that a band sees of the next
-MOST_PIXELS = 1_000_000  # about, in a band; this bounds the network's memory
+MAX_PIXELS = 1_000_000  # about, in a band; this bounds the network's memory
 NO_TEXT = -20.0
 
 
@@ -24,7 +24,7 @@ def _bands(rows: int, columns: int, spans: Array) -> Iterator[tuple[int, int, in
     edges = np.flatnonzero(np.diff(near.any(axis=1), prepend=False, append=False))
     for first, last in edges.reshape(-1, 2).tolist():
         top, bottom = first * UNIT, min(last * UNIT, rows)
-        count = min(math.ceil((bottom - top) * columns / MOST_PIXELS), last - first)
+        count = min(math.ceil((bottom - top) * columns / MAX_PIXELS), last - first)
         for units in np.array_split(range(first, last), count):
             start, end = units[0] * UNIT, min((units[-1] + 1) * UNIT, rows)
             yield start, end, max(start - OVERLAP, top), min(end + OVERLAP, bottom)

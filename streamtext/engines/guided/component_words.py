@@ -25,7 +25,7 @@ RULES = Rules(
     solid=2.0,
     company=0.0,
 )
-LEAST_SVM_SCORE = -0.6
+MIN_SVM_SCORE = -0.6
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def find_words(classifier: Network, svm: Network, strips: list[Strip]) -> Compon
     found = [(geometry.as_quads([]), np.empty(0), np.empty(0), np.empty(0))]
     for strip, groups in candidates:
         own, scores = scores[: len(groups)], scores[len(groups) :]
-        verified = np.flatnonzero(own > LEAST_SVM_SCORE)
+        verified = np.flatnonzero(own > MIN_SVM_SCORE)
         if len(verified):
             best = verified[merge.choose(groups[verified])]
             words = groups[best]

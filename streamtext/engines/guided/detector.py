@@ -1,18 +1,25 @@
 """The default detector: a text map finds words, and guides Zhu's stages to their letters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from streamtext import geometry
 from streamtext.engines.grouping import group_into_lines
 from streamtext.engines.guided import component_words, text_map
 from streamtext.engines.guided.component_words import ComponentWords
+from streamtext.engines.guided.lone_characters import find_lone_characters
+from streamtext.engines.guided.stacks import find_stacks
 from streamtext.engines.guided.strips import Strip, cut_strips
+from streamtext.engines.guided.text_map import Survey
+from streamtext.engines.guided.windows import LetterWord
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.nets.layouts import Evidence
 from streamtext.nets.runtime import Runtime
 from streamtext.protocols import Detection
 
 MIN_STRIP_SCORE = 0.6  # the map's weaker words are not partitioned
+MIN_WORD_ASPECT = 1.5  # a shorter word of the map may be one character
 SAME_END = 0.4  # text heights within which the map and the components mean the same word
 SAME_IOU = 0.55
 COMPONENT_PULL = 0.5  # how far such a word's box moves toward its letters' own
@@ -23,22 +30,40 @@ class GuidedDetector:
     def __init__(self, runtime: Runtime) -> None:
         self._map, self._classifier, self._svm = map(runtime, ("map", "components", "svm"))
 
-    def map_words(self, image: Array, wanted: Array) -> tuple[Array, Array]:
-        return text_map.find_words(self._map, image, wanted)
+    def survey(self, image: Array, wanted: Array) -> Survey:
+        return text_map.survey(self._map, image, wanted)
 
     def strips(self, image: Array, quads: Array) -> list[Strip]:
         return cut_strips(image, quads)
 
     def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
-        quads, scores = self.map_words(image, wanted)
-        strips = self.strips(image, quads[scores > MIN_STRIP_SCORE])
+        (quads, scores), peaks, columns = self.survey(image, wanted)
+        strong = scores > MIN_STRIP_SCORE
+        strips = self.strips(image, quads[strong])
         words = component_words.find_words(self._classifier, self._svm, strips)
         boxes, evidence = combine(quads, scores, words)
         # A word that only the components found gives way to any that the map found.
         from_map = evidence[:, Evidence.FROM_MAP] > 0
         letters = evidence[:, Evidence.LETTER_PROBABILITY]
         scores = np.where(from_map, evidence[:, Evidence.MAP_SCORE], 0.4 * letters)
-        return group_into_lines(boxes, scores, evidence)
+
+        long = geometry.widths(quads) > MIN_WORD_ASPECT * geometry.heights(quads)
+        stacks = find_stacks(self._classifier, image, columns, quads[long & strong])
+        taken = geometry.as_quads([*quads[long & strong], *(stack.quad for stack in stacks)])
+        lone = find_lone_characters(self._classifier, image, peaks, taken)
+        # These boxes are exact where the map's are not, so they lead their lines.
+        exact = [*stacks, *lone]
+        lines = group_into_lines(
+            geometry.as_quads([*boxes, *(word.quad for word in exact)]),
+            np.append(scores, np.ones(len(exact))),
+            np.vstack([evidence, *(word.evidence() for word in exact)]),
+        )
+        return [_with_stacks(line, stacks) for line in lines] if stacks else lines
+
+
+def _with_stacks(line: Detection, stacks: list[LetterWord]) -> Detection:
+    own = (stack for stack in stacks if (line.boxes == stack.quad).all(axis=(1, 2)).any())
+    return replace(line, stacks=tuple(stack.letters for stack in own))
 
 
 def combine(quads: Array, scores: Array, words: ComponentWords) -> tuple[Array, Array]:

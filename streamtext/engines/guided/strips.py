@@ -9,8 +9,8 @@ from streamtext.geometry import Array
 TEXT_HEIGHT = 22  # pixels, in a strip
 MARGINS = (1.6, 0.45)  # at the ends, to find letters that the map missed, and at the sides
 LINE_GAP = 2.5  # text heights
-LEAST_WORD = 9  # pixels in the picture; smaller letters run together
-MOST_WORDS = 6  # in one strip, so that it follows a bending line and changing light
+MIN_WORD = 9  # pixels in the picture; smaller letters run together
+MAX_WORDS = 6  # in one strip, so that it follows a bending line and changing light
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,11 @@ class Strip:
 
 
 def cut_strips(image: Array, quads: Array) -> list[Strip]:
-    quads = quads[geometry.heights(quads) >= LEAST_WORD]
+    quads = quads[geometry.heights(quads) >= MIN_WORD]
     strips = []
     for line in geometry.text_lines(quads, LINE_GAP):
-        for first in range(0, len(line), MOST_WORDS):
-            words = quads[line[first : first + MOST_WORDS]]
+        for first in range(0, len(line), MAX_WORDS):
+            words = quads[line[first : first + MAX_WORDS]]
             direction = (words[-1, 1] + words[-1, 2]) - (words[0, 0] + words[0, 3])
             core = geometry.enclose(words.reshape(-1, 2), direction)
             outer = geometry.grow(core, *MARGINS)

@@ -1,7 +1,8 @@
 """The learned text map, run at several scales and decoded into word quads."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,24 +15,47 @@ from streamtext.nets.runtime import Network
 from streamtext.timing import stage
 
 CORE_THRESHOLD = 0.35
-LEAST_SCORE = 0.5  # of a word, over its core
-LEAST_SMALL_SCORE = 0.42
+MIN_SCORE = 0.5  # of a word, over its core
+MIN_SMALL_SCORE = 0.42
 FAINT_HEIGHT = 18  # pixels; a smaller word has too few cells to score well
 SCALE_STEP = 3
-LEAST_COARSE_HEIGHT = 13  # below this, a finer scale has seen the word better
+MIN_COARSE_HEIGHT = 13  # below this, a finer scale has seen the word better
 USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for their tiny text
-MOST_ENLARGEMENT = 1.5
-MOST_PIXELS = 3840 * 2160  # larger pictures are reduced to this
+MAX_ENLARGEMENT = 1.5
+MAX_PIXELS = 3840 * 2160  # larger pictures are reduced to this
 SAME_WORD_IOU = 0.6
 LONGEST_WORD = 10.0  # text heights, over which its pieces are sought
 NEIGHBOURHOOD = 1.0  # text heights; words this near may be pieces of one
+MIN_PEAK = 0.12
+MIN_COLUMN_SINE = 0.94  # a column is within 20 degrees of the vertical
+
+
+class Boxes(NamedTuple):
+    quads: Array
+    scores: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence[Boxes]) -> Boxes:
+        quads, scores = map(np.concatenate, zip(*parts, strict=True))
+        return cls(geometry.as_quads(quads), scores)
+
+    def take(self, chosen: Array) -> Boxes:
+        return Boxes(self.quads[chosen], self.scores[chosen])
+
+
+class Survey(NamedTuple):
+    """The map's words, and the weaker hints that only the components can settle."""
+
+    words: Boxes  # each reads within 90 degrees of left to right
+    peaks: Boxes  # where a lone character may stand
+    columns: Boxes  # near-vertical words of any score, whose letters may be stacked
 
 
 def scales(width: int, height: int) -> list[float]:
     """Enough scales that text as high as the picture falls within the map's range."""
     pixels = width * height
-    enlargement = min(max(math.sqrt(USUAL_PIXELS / pixels), 1), MOST_ENLARGEMENT)
-    found = [min(enlargement, math.sqrt(MOST_PIXELS / pixels))]
+    enlargement = min(max(math.sqrt(USUAL_PIXELS / pixels), 1), MAX_ENLARGEMENT)
+    found = [min(enlargement, math.sqrt(MAX_PIXELS / pixels))]
     while min(width, height) * found[-1] > 1.3 * MAP_HEIGHTS[1]:
         found.append(found[-1] / SCALE_STEP)
     return found
@@ -53,40 +77,63 @@ def pyramid(
         yield run_in_bands(network, image, wanted[:, 1::2] * scale), size / scaled
 
 
-@stage("text map")
-def find_words(network: Network, image: Array, wanted: Array = EVERYWHERE) -> tuple[Array, Array]:
-    """Quads (n, 4, 2) and scores of the words on the lines that meet the `wanted` boxes.
+def find_words(network: Network, image: Array, wanted: Array = EVERYWHERE) -> Boxes:
+    return survey(network, image, wanted).words
 
-    Each reads within 90 degrees of left to right.
-    """
-    quads, scores = _at_all_scales(network, image, wanted)
+
+@stage("text map")
+def survey(network: Network, image: Array, wanted: Array = EVERYWHERE) -> Survey:
+    """What the map sees on the lines that meet the `wanted` boxes."""
+    found = _at_all_scales(network, image, wanted)
     if np.isinf(wanted).any():
-        return quads, scores
+        return found
+    quads = found.words.quads
     rise = np.abs(geometry.along(quads)[:, 1]) > geometry.heights(quads)
     if geometry.touching(quads[rise], wanted).any():  # it may run out of its band
-        quads, scores = _at_all_scales(network, image, EVERYWHERE)
+        found = _at_all_scales(network, image, EVERYWHERE)
+        quads = found.words.quads
     near = geometry.touching(quads, wanted, across=NEIGHBOURHOOD)
     within = geometry.touching(quads, wanted, across=LONGEST_WORD)
     lines = geometry.text_lines(quads, NEIGHBOURHOOD)
     kept = [i for line in lines if near[line].any() for i in line if within[i]]
-    return quads[kept], scores[kept]
+    peaks, columns = (b.take(geometry.touching(b.quads, wanted)) for b in found[1:])
+    return Survey(found.words.take(np.array(kept, int)), peaks, columns)
 
 
-def _at_all_scales(network: Network, image: Array, wanted: Array) -> tuple[Array, Array]:
-    found = []
+def _at_all_scales(network: Network, image: Array, wanted: Array) -> Survey:
+    words, ranks, peaks, columns = [], [], [], []
     for level, (planes, factors) in enumerate(pyramid(network, image, wanted)):
         quads, scores = decode(planes)
-        heights = geometry.heights(quads)
+        heights, min_height = geometry.heights(quads), MIN_COARSE_HEIGHT if level else 0
         small = (heights < FAINT_HEIGHT) & (level == 0)
-        keep = scores > np.where(small, LEAST_SMALL_SCORE, LEAST_SCORE)
-        keep &= heights > (LEAST_COARSE_HEIGHT if level else 0)
+        keep = (scores > np.where(small, MIN_SMALL_SCORE, MIN_SCORE)) & (heights > min_height)
+        cores = Boxes(quads * factors, scores)
+        words.append(cores.take(keep))
         # The map is surest in the middle of its range of heights.
-        ranks = scores - 0.15 * np.abs(np.log(heights / 32))
-        found.append((quads[keep] * factors, scores[keep], ranks[keep]))
-    quads, scores, ranks = map(np.concatenate, zip(*found, strict=True))
-    quads = geometry.as_quads(quads)
-    keep = geometry.suppress(geometry.ious(quads, quads) > SAME_WORD_IOU, ranks)
-    return quads[keep], scores[keep]
+        ranks.append((scores - 0.15 * np.abs(np.log(heights / 32)))[keep])
+        fall = np.abs(geometry.along(quads)[:, 1])
+        columns.append(cores.take(fall > MIN_COLUMN_SINE * geometry.widths(quads)))
+        squares, scores = find_peaks(planes)
+        peaks.append(Boxes(squares * factors, scores).take(geometry.heights(squares) > min_height))
+    found = Boxes.joined(words)
+    twins = geometry.ious(found.quads, found.quads) > SAME_WORD_IOU
+    best = found.take(geometry.suppress(twins, np.concatenate(ranks)))
+    return Survey(best, Boxes.joined(peaks), Boxes.joined(columns))
+
+
+def find_peaks(planes: Array) -> Boxes:
+    """A square of the text's height on each local maximum of the score, however weak."""
+    logits = planes[Plane.SCORE]
+    highest = logits >= cv2.dilate(logits, np.ones((5, 5), np.uint8))
+    cells = np.flatnonzero(highest & (logits > math.log(MIN_PEAK / (1 - MIN_PEAK))))
+    rows, columns = np.divmod(cells, logits.shape[1])
+    values = planes[:, rows, columns]
+    heights = np.exp(values[Plane.LOG_HEIGHT].clip(0, 6))
+    x = (columns + 0.5) * MAP_STRIDE + heights * values[Plane.TO_AXIS_X]
+    y = (rows + 0.5) * MAP_STRIDE + heights * values[Plane.TO_AXIS_Y]
+    half = heights / 2
+    squares = geometry.corners(np.stack([x - half, y - half, x + half, y + half], axis=1))
+    return Boxes(squares, sigmoid(values[Plane.SCORE]))
 
 
 def decode(planes: Array) -> tuple[Array, Array]:

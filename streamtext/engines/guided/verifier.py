@@ -46,15 +46,19 @@ def evidence_for(
     nearby = ~rivals & alike & (gaps < 1.5 * heights[:, None]) & (lengths > 2)
     np.fill_diagonal(rivals, False)
 
+    # A stack is described as the level word that the reader saw, in which a letter's sides swap.
+    stacked = np.array([word.stacked for word in words])
+    log_pitch = np.log(widths / heights / lengths) * np.where(stacked, -1, 1)
+
     columns = {
         Evidence.FROM_MAP: evidence[:, Evidence.FROM_MAP] * [word.boxed for word in words],
         Evidence.SPLIT: [word.in_context for word in words],
         Evidence.LOG_HEIGHT: np.log(heights.clip(6, 120)),
         Evidence.LOG_LENGTH: np.log(lengths.clip(1, 10)),
         Evidence.SINGLE: lengths == 1,
-        Evidence.LOG_PITCH: np.log(widths / heights / lengths).clip(-2, 1),
+        Evidence.LOG_PITCH: log_pitch.clip(-2, 1),
         Evidence.AT_BORDER: room < 0.1 * heights,
-        Evidence.STEEPNESS: np.abs(geometry.along(quads)[:, 1]) / widths,
+        Evidence.STEEPNESS: np.abs(geometry.along(quads)[:, 1]) / widths * ~stacked,
         Evidence.READER_LOGIT: np.log(confidence / (1 - confidence)),
         Evidence.WORD_PRIOR: [reading.options[reading.letters].prior for reading in readings],
         Evidence.DIGIT_SHARE: [sum(map(str.isdigit, text)) / len(text) for text in letters],

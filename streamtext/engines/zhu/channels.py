@@ -8,7 +8,7 @@ import numpy as np
 from streamtext.geometry import Array
 from streamtext.settings import CHANNELS
 
-LEAST_RANGE = 14  # levels; stretching less than this shows only noise
+MIN_RANGE = 14  # levels; stretching less than this shows only noise
 
 
 def split(image: Array, wanted: Sequence[str] = CHANNELS) -> dict[str, Array]:
@@ -18,6 +18,6 @@ def split(image: Array, wanted: Sequence[str] = CHANNELS) -> dict[str, Array]:
     channels = {}
     for name, channel in zip(CHANNELS, (*luma_chroma, *opponents), strict=True):
         least, most, _, _ = cv2.minMaxLoc(channel)
-        if name in wanted and most - least >= LEAST_RANGE:
+        if name in wanted and most - least >= MIN_RANGE:
             channels[name] = cv2.normalize(channel, np.empty_like(channel), 0, 255, cv2.NORM_MINMAX)
     return channels

@@ -14,7 +14,7 @@ from streamtext.timing import stage
 
 LARGEST_SHARE = 0.8  # of the picture's height or width (Zhu 2.1)
 WIDEST_ASPECT = 4.0  # blur joins a few letters into one component
-MOST_PER_PIXEL = 1 / 12  # bounds the work on noise and foliage
+MAX_PER_PIXEL = 1 / 12  # bounds the work on noise and foliage
 
 # Columns of the table that the kernel fills.
 _BOX, _AREA, _LEVEL, _LAYER, _SHAPE = slice(0, 4), 4, 5, 6, 7
@@ -27,6 +27,7 @@ class Partitioning:
     nested: bool = True
     shape_size: int = COMPONENT_SIZE
     channels: tuple[str, ...] = CHANNELS
+    clustering: bool = True  # without conditional clustering, only k-means gives layers
 
 
 @dataclass(frozen=True)
@@ -138,10 +139,10 @@ def _near_copy(table: Array, latest: Array, earlier: Array, s: Array) -> int:
 
 @kernel
 def _extract(
-    planes: Array, layers: Array, layer_channel: Array, least_height: int, size: int
+    planes: Array, layers: Array, layer_channel: Array, min_height: int, size: int
 ) -> tuple:
     _, rows, columns = planes.shape
-    most_runs, most = rows * (columns + 1) // 2 + 1, int(rows * columns * MOST_PER_PIXEL)
+    most_runs, most = rows * (columns + 1) // 2 + 1, int(rows * columns * MAX_PER_PIXEL)
     runs, stats = np.empty((most_runs, 4), np.int64), np.empty((most_runs, 6), np.int64)
     parents, following = np.empty(most_runs, np.int64), np.empty(most_runs, np.int64)
     table = np.empty((most, 8), np.int64)
@@ -157,7 +158,7 @@ def _extract(
                 continue
             s = stats[run]
             width, height = s[2] - s[0], s[3] - s[1]
-            if not least_height <= height <= LARGEST_SHARE * rows:
+            if not min_height <= height <= LARGEST_SHARE * rows:
                 continue
             if width > min(WIDEST_ASPECT * height, LARGEST_SHARE * columns):
                 continue
@@ -180,7 +181,8 @@ def _extract(
 def find_components(image: Array, how: Partitioning) -> Components:
     varying = channels.split(image, how.channels)
     planes = np.array([*varying.values()], np.uint8).reshape(-1, *image.shape[:2])
-    parts = [partition(channel, how.least_cluster, how.nested) for channel in planes]
+    min_cluster = how.least_cluster if how.clustering else None
+    parts = [partition(channel, min_cluster, how.nested) for channel in planes]
     layers = np.concatenate([np.empty((0, 5), np.int64), *parts])
     layer_channel = np.repeat(np.arange(len(parts)), [*map(len, parts)])
     table, shapes = _extract(planes, layers, layer_channel, how.least_letter, how.shape_size)

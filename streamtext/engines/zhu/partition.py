@@ -71,7 +71,7 @@ def _any(points: Array, row: int, low: int, high: int) -> bool:
 
 
 @kernel
-def _grow_clusters(boxes: Array, ridges: Array, least_height: int) -> Array:
+def _grow_clusters(boxes: Array, ridges: Array, min_height: int) -> Array:
     """Step 7: follows the ridge points up and down, then joins clusters that meet."""
     clusters = np.empty((len(boxes), 4), np.int64)
     count = 0
@@ -95,7 +95,7 @@ def _grow_clusters(boxes: Array, ridges: Array, least_height: int) -> Array:
         count = max(count, slot + 1)
     kept = 0
     for j in range(count):
-        tall = clusters[j, BOTTOM] - clusters[j, TOP] >= least_height
+        tall = clusters[j, BOTTOM] - clusters[j, TOP] >= min_height
         if tall and clusters[j, HIGH] - clusters[j, LOW] <= WIDEST_CLUSTER:
             for k in range(4):
                 clusters[kept, k] = clusters[j, k]
@@ -107,7 +107,7 @@ def point_maps(channel: Array) -> tuple[Array, Array]:
     return _point_maps(channel, cv2.Canny(channel, *CANNY_THRESHOLDS))
 
 
-def conditional_clusters(channel: Array, least_height: int) -> Array:
+def conditional_clusters(channel: Array, min_height: int) -> Array:
     """The layers in which strokes of one level recur along neighbouring rows."""
     ridges, points = point_maps(channel)
     # Steps 5 and 6: points within the tolerance link up, and a point on its own is dropped.
@@ -116,7 +116,7 @@ def conditional_clusters(channel: Array, least_height: int) -> Array:
     stats = cv2.connectedComponentsWithStats(linked)[2][1:].astype(np.int64)
     left, top, width, height, _ = stats[stats[:, cv2.CC_STAT_AREA] > TOLERANCE**2].T
     boxes = np.stack([top + reach, top + height - reach, left, left + width - 1], axis=1)
-    return _grow_clusters(boxes, ridges, least_height)
+    return _grow_clusters(boxes, ridges, min_height)
 
 
 @kernel
@@ -186,13 +186,15 @@ def _layers(channel: Array, clusters: Array, nested: bool) -> Array:
     return table[:count]
 
 
-def partition(channel: Array, least_height: int, nested: bool) -> Array:
-    """The conditional clusters' layers, then those of k-means.
+def partition(channel: Array, min_height: int | None, nested: bool) -> Array:
+    """The conditional clusters' layers, unless `min_height` is None, then those of k-means.
 
     The paper's layers are closed ranges of levels. Nested ones run on to black or to white, which
     keeps the blurred edge of a stroke, and with it most small letters.
     """
-    return _layers(channel, conditional_clusters(channel, least_height), nested)
+    if min_height is None:
+        return _layers(channel, np.empty((0, 4), np.int64), nested)
+    return _layers(channel, conditional_clusters(channel, min_height), nested)
 
 
 @part
