@@ -66,7 +66,7 @@ def _is_proved(
     tracklet: Tracklet, word: WordEvidence, text: str, confidence: float, time: float
 ) -> bool:
     """A value may change on every frame. Anything else has to stay changed for a moment."""
-    states = tracklet.sighting.states_in(range(word.cells.start - 1, word.cells.stop + 1))
+    states = tracklet.sighting.states_around(word.cells)
     clean = tracklet.sighting.noise < PARAMETERS.max_noise or THERE not in states[1:-1]
     clean &= confidence > PARAMETERS.min_confidence
     if clean and _is_value(text) and _form(text) == _form(word.text) and states.count(HIDDEN) < 2:

@@ -52,6 +52,10 @@ class Sighting:
         known = range(self.first, self.first + len(self.states))
         return [self.states[k - self.first] if k in known else OUTSIDE for k in cells]
 
+    def states_around(self, cells: range) -> list[int]:
+        """With one more cell at each end."""
+        return self.states_in(range(cells.start - 1, cells.stop + 1))
+
     @property
     def quad(self) -> Array:
         """Around its cells, in the picture."""

@@ -15,6 +15,7 @@ from streamtext.track.carry import carry, is_visible
 from streamtext.track.history import Held, History
 from streamtext.track.showing import Presenter, Tracked
 from streamtext.track.tracklet import Tracklet
+from streamtext.track.update import straighten, update
 
 Read = Callable[[Array, Sequence[Detection]], list[list[WordView]]]
 
@@ -178,8 +179,8 @@ class Tracker:
             tracklet = Tracklet.start(frame, detection, views)
             tracklet.resting = not detected
             self._tracklets.append(tracklet)
-        tracklet.add(frame, tracklet.own(views), detection if detected else None)
-        if (matrix := tracklet.straighten(frame)) is not None:
+        update(tracklet, frame, tracklet.own(views), detection if detected else None)
+        if (matrix := straighten(tracklet, frame)) is not None:
             self._history.transform(tracklet, matrix)
         if tracklet.visible:
             self._now.sightings[tracklet] = tracklet.sighting

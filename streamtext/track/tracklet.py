@@ -13,7 +13,7 @@ from streamtext.protocols import Detection, WordView
 from streamtext.records import Frame
 from streamtext.track import strip
 from streamtext.track.carry import shifted
-from streamtext.track.fusion import PARAMETERS, WordEvidence, best_account, view_weight
+from streamtext.track.fusion import WordEvidence, best_account
 from streamtext.track.ink import CHANGED, GONE, HIDDEN, OUTSIDE, THERE, Sighting, Template
 
 
@@ -26,7 +26,6 @@ class Patience(NamedTuple):
 
 
 PATIENCE = Patience()
-CROP_HEIGHT = 48
 REWRITTEN = 0.3  # the share of changed ink at which a line that is lost may have been replaced
 WORN = 0.12  # the typical residual at which a template no longer fits well
 PROBATION = 1.0  # seconds for which a new word is watched for signs that it is a piece
@@ -141,9 +140,7 @@ class Tracklet:
 
     def _is_being_covered(self, word: WordEvidence) -> bool:
         """Whether it has lost letters, or something moves at one of its ends."""
-        before, *states, after = self.sighting.states_in(
-            range(word.cells.start - 1, word.cells.stop + 1)
-        )
+        before, *states, after = self.sighting.states_around(word.cells)
         if states.count(HIDDEN) + states.count(GONE) > 1:
             return True
         moved_at = self.sighting.calm and not {before, after}.isdisjoint((HIDDEN, CHANGED))
@@ -165,14 +162,12 @@ class Tracklet:
     def age(self, frame: Frame, cut: bool) -> None:
         """Notes the time, whether the line had to be followed to this frame or not."""
         states = self.sighting.states
+        absent = states.count(OUTSIDE) + (0 if self.occluded else states.count(GONE))
         if self.visible:
             self.seen, self.deadline = frame.time, frame.time + PATIENCE.covered
             if self.sighting.contrast > (STEADY if self.resting else FADING):
                 self.last_bright = frame.time
-        elif (
-            cut
-            or states.count(OUTSIDE) + states.count(GONE) * (not self.occluded) > len(states) / 2
-        ):
+        elif cut or absent > len(states) / 2:
             self.deadline = min(self.deadline, frame.time + PATIENCE.gone)
         elif not self.occluded:
             self.deadline = min(self.deadline, self.seen + PATIENCE.lost)
@@ -204,39 +199,6 @@ class Tracklet:
     def is_whole(self, word: WordEvidence) -> bool:
         return all(state == THERE for state in self.sighting.states_in(word.cells))
 
-    def add(self, frame: Frame, views: list[WordView], detection: Detection | None) -> None:
-        """Takes a reading in its own coordinates. Only a detection shows that a word is absent."""
-        before = self.letters
-        found = {self._add(view, frame.time): view for view in views if self._counts(view)}
-        if detection:
-            self.detection = detection
-            start, end = strip.interval(
-                geometry.transform(detection.quad, strip.inverse(self.pose))
-            )
-            for word in (w for w in self.rivals if start < (w.start + w.end) / 2 < end):
-                if word not in found and self._is_in_clear_view(word):
-                    word.miss()
-            kept = [w for w in self.rivals if w in found or not self._is_ghost(w, frame.time)]
-            self.rivals = kept or self.rivals
-        self.decide()
-        if self.letters != before:
-            self.revised = frame.time
-        confirmed = [w for w in self.words if w in found and found[w].reading.letters == w.letters]
-        for word in confirmed:
-            word.last_whole = frame.index
-            around = self.sighting.states_in(range(word.cells.start - 1, word.cells.stop + 1))
-            word.seen_clear |= set(around) == {THERE}
-            lasting = frame.time - word.since > PROBATION and self.is_whole(word)
-            word.may_be_piece &= not (set(around) == {THERE} or lasting)
-        # A word can be read through a dissolve or the edge of a passer-by. That must not become its
-        # template, unless the old one has stopped fitting for good.
-        sighting = self.sighting
-        worn = not self.visible or sighting.noise > WORN or sighting.contrast > 1 / STEADY
-        worn |= self.failed_readings > 3
-        good = [word for word in confirmed if worn or word.is_good_view(found[word])]
-        if good and not (self.is_fading and self.letters == before):
-            self._refresh(frame, good)
-
     def decide(self) -> None:
         self.words = best_account(self.rivals)
         others = sorted(
@@ -257,16 +219,6 @@ class Tracklet:
         self.rivals += other.rivals
         self.decide()
 
-    def _is_ghost(self, word: WordEvidence, time: float) -> bool:
-        """Whether it went as soon as it was read and has left bare paper, as in a dissolve."""
-        states = self.sighting.states_in(word.cells)
-        bare = states.count(GONE) >= max(states.count(HIDDEN), 1) and OUTSIDE not in states
-        return self.resting and word.may_be_piece and bare and time - word.since > PROBATION / 2
-
-    def _is_in_clear_view(self, word: WordEvidence) -> bool:
-        obscured = self.sighting.obscures(word.cells) and word.is_established
-        return not (self.is_fading or word.challenge[0] or obscured)
-
     @property
     def is_fading(self) -> bool:
         """Or blurred: it has just been seen better. A contrast that lasts is the light's doing."""
@@ -280,66 +232,3 @@ class Tracklet:
             and 0 < self.seen - self.last_bright < PROBATION * 1.5
             and self.sighting.contrast < FADING
         )
-
-    def _counts(self, view: WordView) -> bool:
-        """A poor view can confirm a word, but replaces it only if it reads more letters."""
-        start, end = strip.interval(view.quad)
-        under = [w for w in self.words if w.overlap(start, end) > PARAMETERS.max_overlap]
-        if any(word.challenge[0] for word in under):
-            return False
-        if any(word.letters == view.reading.letters for word in under):
-            return True
-        better = bool(under) and all(view.confidence > word.confidence + 0.2 for word in under)
-        if self.is_fading and not better:
-            return False
-        letters = view.confidence * len(view.reading.letters)
-        return all(
-            self._is_in_clear_view(word) or letters > word.confidence * len(word.letters)
-            for word in under
-        )
-
-    def _add(self, view: WordView, time: float) -> WordEvidence:
-        weight = view_weight(view, self.pose)
-        accounts = [word for word in self.rivals if word.is_account_of(view)]
-        if not accounts:
-            self.rivals.append(WordEvidence(view, weight, time))
-            return self.rivals[-1]
-        word = max(accounts, key=lambda w: (w.letters == view.reading.letters, w.confidence))
-        word.add(view, weight)
-        return word
-
-    def straighten(self, frame: Frame) -> Array | None:
-        """Moves its axis to the middle of its words, which a first piece only roughly showed.
-
-        Returns the matrix from the new coordinates to the old, if they had to change.
-        """
-        quad = line_quad(np.array([word.quad for word in self.words]))
-        (start, first), (end, last) = (quad[:2] + quad[:1:-1]) / 2
-        if not self.visible or max(abs(first), abs(last)) < 0.25 or end - start < 1:
-            return None
-        slope = (last - first) / (end - start)
-        back = np.array([[1, 0, 0], [slope, 1, first - slope * start]])
-        for word in self.rivals:
-            word.place(geometry.transform(word.quad, strip.inverse(back)))
-        whole = list(filter(self.is_whole, self.words))
-        self.sighting = replace(self.sighting, pose=strip.compose(self.pose, back))
-        self._refresh(frame, whole)
-        return back
-
-    def _refresh(self, frame: Frame, confirmed: list[WordEvidence]) -> None:
-        """Only a reading renews the template, so the pixels cannot drift away from the text."""
-        hidden = [w.cells for w in self.words if w not in confirmed and not self.is_whole(w)]
-        cells = [word.cells for word in self.words]
-        self.template = self.template.renewed(frame, self.pose, cells, hidden)
-        self.sighting = self.template.test(frame, self.pose)
-        self.read_height = max(self.read_height, strip.text_height(self.pose))
-        if not self.sighting.is_rewritten(self.template.cells):
-            self.next_reading = self.failed_readings = 0
-        self.visible, self.occluded = True, False
-        self.age(frame, cut=False)
-        quality = sum(w.confidence * len(w.letters) for w in confirmed) * strip.text_height(
-            self.pose
-        )
-        if quality > self.crop_quality:
-            quad = geometry.trimmed(geometry.grow(self.quad, 0.25, 0.15), frame.size)
-            self.crop, self.crop_quality = geometry.upright(frame.image, quad, CROP_HEIGHT), quality
