@@ -235,7 +235,7 @@ def segment_fonts(folder: Path) -> list[Path]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fonts", type=Path)
-    parser.add_argument("--displays", type=int, default=40)
+    parser.add_argument("--displays", type=int, default=20)
     parser.add_argument("--models", type=Path)
     given = parser.parse_args()
     accuracy(segment_fonts(given.fonts), given.displays, given.models)

@@ -74,10 +74,10 @@ class Patch:
         border = math.ceil(reach / 2**self._level) + 1
         window = _detail(self._cut(frame, around, border))
         scores = cv2.matchTemplate(window, self._detail, cv2.TM_CCOEFF_NORMED)
-        _, best, _, (x, y) = cv2.minMaxLoc(scores[1:-1, 1:-1])
+        x, y = cv2.minMaxLoc(scores[1:-1, 1:-1])[3]
         steps = [_peak(scores[y + 1, x : x + 3]) + x, _peak(scores[y : y + 3, x + 1]) + y]
         found = around + (np.array(steps) + 1 - border) * 2**self._level
-        return found, best if self._detail.std() > 0.5 else 0.0
+        return found, self.match(frame, found) if self._detail.std() > 0.5 else 0.0
 
 
 def _detail(pixels: Array) -> Array:
