@@ -133,7 +133,7 @@ class LineReader:
         quads = geometry.as_quads([geometry.trimmed(q, image.shape[1::-1]) for _, q in looks])
         read = self.reader.read_words(image, quads, stretch=stretch)
         return [
-            _placed(i, lines[i], quad, reading, len(readings) > 1)
+            _placed(i, lines[i], quad, reading, [r for r in readings if r is not reading])
             for (i, _), quad, readings in zip(looks, quads, read, strict=True)
             for reading in readings
             if reading.letters and reading.span[1] > reading.span[0]
@@ -153,7 +153,9 @@ def _both_ways(quad: Array) -> list[Array]:
     return [quad, np.roll(quad, 2, axis=0)] if steep else [quad]
 
 
-def _placed(index: int, line: Detection, look: Array, reading: Reading, context: bool) -> Candidate:
+def _placed(
+    index: int, line: Detection, look: Array, reading: Reading, others: list[Reading]
+) -> Candidate:
     """A word takes the detector's box where their ends agree, since that one is more exact."""
     run = geometry.along(look)
     length = float(geometry.widths(look))
@@ -163,11 +165,13 @@ def _placed(index: int, line: Detection, look: Array, reading: Reading, context:
     quad = geometry.portion(look, reading.span[0], 0, reading.span[1], 1)
     box = int(geometry.ious(quad[None], line.boxes)[0].argmax())
     boxed = bool(errors[box] < PARAMETERS.same_end * geometry.heights(look))
+    low, high = sorted(ends[box])
+    boxed &= not any(low < sum(other.span) / 2 < high for other in others)  # it holds two words
     if boxed:
         quad = line.boxes[box] if ends[box, 0] < ends[box, 1] else np.roll(line.boxes[box], 2, 0)
     if geometry.widths(line.quad) < PARAMETERS.max_zero * geometry.heights(line.quad):
         reading = _as_zero(reading)
-    return Candidate(index, box, quad, reading, boxed, context)
+    return Candidate(index, box, quad, reading, boxed, bool(others))
 
 
 def _as_zero(reading: Reading) -> Reading:

@@ -115,6 +115,8 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
     alike = agreement(word.letters, letters, partial=True) > 0.5
     if OUTSIDE in states:
         return False
+    if len(letters) < len(word.letters) / 2 and HIDDEN in states:
+        return False
     if alike and len(letters) < len(word.letters):  # what covers a word may look like its paper
         shortened = letters.isdigit() and HIDDEN not in states and set(states) != {THERE}
         return shortened or word.erased

@@ -29,7 +29,8 @@ def shows_more(detection: Detection, tracklet: Tracklet) -> bool:
     longer = any(not known.issuperset(strip.cells_of(*strip.interval(box))) for box in boxes)
     doubtful = any(
         word.may_be_piece
-        or len(word) < (2 if word.confidence > PARAMETERS.sure else PARAMETERS.max_views)
+        or len(word)
+        < (2 if word.confidence > PARAMETERS.sure and word.unanimous else PARAMETERS.max_views)
         for word in tracklet.words
     )
     sighting = tracklet.sighting

@@ -113,6 +113,7 @@ class WordEvidence:
             if option := view.reading.options.get(self.letters):
                 spellings[option.text] += weight
         self.text = max(spellings, key=spellings.__getitem__)
+        self.unanimous = len(spellings) == 1  # its views agree on case and punctuation too
 
         support = sorted((self._support(view) for _, view in views), reverse=True)
         doubt = math.prod(1 - c * PARAMETERS.repeat_worth**rank for rank, c in enumerate(support))

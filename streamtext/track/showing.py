@@ -19,7 +19,7 @@ from streamtext.track.tracklet import Tracklet
 
 # Shares of the doubt that `min_confidence` allows.
 DOUBT_AT_ENTRY = 0.6
-DOUBT_OF_GLIMPSE = 0.35  # for a word that was seen once and has gone again
+DOUBT_OF_GLIMPSE = 0.35  # for a word that was seen once and has gone again, or a lone character
 SETTLING_TIME = 0.5  # seconds for which a line's text has to stay the same
 
 
@@ -93,7 +93,8 @@ class Presenter:
         doubt = 1 - self._min_confidence
         if frame.duration and self._min_confidence and not (word.id or tracklet.follows_change):
             glimpsed = len(word) == 1 and not (tracklet.visible or tracklet.resting)
-            doubt *= DOUBT_OF_GLIMPSE if glimpsed else DOUBT_AT_ENTRY
+            lone = len(tracklet.letters) == 1
+            doubt *= DOUBT_OF_GLIMPSE if glimpsed or lone else DOUBT_AT_ENTRY
         return word.confidence >= 1 - doubt and word.is_established
 
     def _line(self, tracklet: Tracklet, sighting: Sighting, frame: Frame) -> Shown | None:
