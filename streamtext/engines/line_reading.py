@@ -108,6 +108,13 @@ class LineReader:
             and geometry.widths(box) < PARAMETERS.max_word * geometry.heights(box)
             for quad in _both_ways(box)
         ]
+        # A word alone is read without room, but a sentence of one word may have a leading dash.
+        sentences = [
+            (word.line, geometry.grow(lines[word.line].quad, PARAMETERS.room, 0))
+            for word in found
+            if not word.in_context and word.reading.text.endswith((".", "?", "!"))
+        ]
+        found += [w._replace(in_context=True) for w in self._look(image, lines, sentences, 1.0)]
         return found + self._look(image, lines, looks, READER_STRETCH) + self._stacks(image, lines)
 
     def _stacks(self, image: Array, lines: Sequence[Detection]) -> list[Candidate]:
