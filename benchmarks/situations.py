@@ -127,7 +127,7 @@ def time_lapse(rng: Random) -> Scene:
 
 def one_word(rng: Random) -> Scene:
     texts = [
-        f"Go to {word}"
+        f"Use {word}"
         for word in rng.choice((("gate 12", "gate 13", "gate 18"), ("door A", "door B", "door E")))
     ]
     return texts, lambda canvas, time: canvas.text(texts[int(time / 2)], 380, 480, outline=2)

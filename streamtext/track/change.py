@@ -8,7 +8,7 @@ from streamtext.protocols import WordView
 from streamtext.track import strip
 from streamtext.track.association import agreement
 from streamtext.track.fusion import WordEvidence
-from streamtext.track.ink import CHANGED, HIDDEN, OUTSIDE, THERE
+from streamtext.track.ink import CHANGED, GONE, HIDDEN, OUTSIDE, THERE
 from streamtext.track.tracklet import Tracklet
 
 
@@ -29,7 +29,10 @@ def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
     letters = "".join(view.reading.letters for view in views)
     sure = max(view.confidence for view in views) > PARAMETERS.min_confidence
     other = agreement(tracklet.letters, letters, partial=tracklet.visible) < 0.5
-    if tracklet.resting and not tracklet.visible and _is_value(letters):
+    if tracklet.visible and len(letters) <= 3:  # one covered stroke makes these another text
+        return False
+    stays = tracklet.resting or not any(word.followed for word in tracklet.words)
+    if stays and not tracklet.visible and _is_value(letters):
         other = letters != tracklet.letters
     return sure and other and not tracklet.occluded and tracklet.sighting.share < 0.7
 
@@ -51,6 +54,8 @@ def _challengers(
 ) -> dict[WordEvidence, tuple[str, float]]:
     """The words that both the ink and a reading contradict, with its text and confidence.
 
+    A word that is read in several parts has none.
+
     Views are in the line's coordinates.
     """
     found = {}
@@ -58,20 +63,29 @@ def _challengers(
         over = [view for view in views if word.overlap(*strip.interval(view.quad)) > 0.4]
         if over and _is_another_text(tracklet, word, over) and _ink_differs(tracklet, word, over):
             text = _meaning("".join(view.reading.text for view in over))
-            found[word] = text, max(view.confidence for view in over)
+            found[word] = text, over[0].reading.confidence * (len(over) == 1)
     return found
 
 
 def _is_proved(
     tracklet: Tracklet, word: WordEvidence, text: str, confidence: float, time: float
 ) -> bool:
-    """A value may change on every frame. Anything else has to stay changed for a moment."""
+    """A value may change on every frame. Anything else has to stay changed for a moment.
+
+    A pole that passes a digit also makes another of it, but seldom cleanly and never for long.
+    """
     states = tracklet.sighting.states_around(word.cells)
-    clean = tracklet.sighting.noise < PARAMETERS.max_noise or THERE not in states[1:-1]
-    clean &= confidence > PARAMETERS.min_confidence
-    if clean and _is_value(text) and _form(text) == _form(word.text) and states.count(HIDDEN) < 2:
-        return True
-    return word.challenge[0] == text and time - word.challenge[1] >= PARAMETERS.min_duration
+    only_strokes = HIDDEN not in states and GONE not in states
+    if _is_value(text) and _form(text) == _form(word.text):
+        clean = tracklet.sighting.noise < PARAMETERS.max_noise or THERE not in states[1:-1]
+        if tracklet.follows_change and time - tracklet.revised < PARAMETERS.min_duration * 2:
+            clean &= confidence > PARAMETERS.min_confidence and states.count(HIDDEN) < 2
+        else:
+            clean &= confidence > PARAMETERS.sure and only_strokes
+        if clean:
+            return True
+    duration = PARAMETERS.min_duration * (1 if tracklet.resting and only_strokes else 3)
+    return word.challenge[0] == text and time - word.challenge[1] >= duration
 
 
 def _meaning(text: str) -> str:

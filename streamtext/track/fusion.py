@@ -68,9 +68,9 @@ class WordEvidence:
         self.start, self.end = strip.interval(quad)
         self.cells = strip.cells_of(self.start, self.end)
 
-    def miss(self) -> None:
+    def miss(self, weight: float = 1) -> None:
         """Its place was in clear view, and it was not found there."""
-        self._misses += 1
+        self._misses += weight
         self._decide()
 
     @property

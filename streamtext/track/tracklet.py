@@ -141,7 +141,7 @@ class Tracklet:
     def _is_being_covered(self, word: WordEvidence) -> bool:
         """Whether it has lost letters, or something moves at one of its ends."""
         before, *states, after = self.sighting.states_around(word.cells)
-        if states.count(HIDDEN) + states.count(GONE) > 1:
+        if states.count(HIDDEN) + states.count(GONE) > (1 if len(word.letters) > 1 else 0):
             return True
         moved_at = self.sighting.calm and not {before, after}.isdisjoint((HIDDEN, CHANGED))
         return moved_at or (not (self.resting or word.seen_clear) and OUTSIDE in (before, after))

@@ -83,7 +83,7 @@ def _note_absences(line: Tracklet, found: dict[WordEvidence, WordView], time: fl
     start, end = strip.interval(geometry.transform(line.detection.quad, strip.inverse(line.pose)))
     for word in [word for word in line.rivals if word not in found]:
         if start < (word.start + word.end) / 2 < end and _is_in_clear_view(line, word):
-            word.miss()
+            word.miss(3 if len(word.letters) == 1 else 1)  # any upright stroke reads as a letter
         # A word that went as soon as it was read, leaving bare paper, was a dissolve's leftover.
         states = line.sighting.states_in(word.cells)
         bare = states.count(GONE) >= max(states.count(HIDDEN), 1) and OUTSIDE not in states

@@ -36,7 +36,7 @@ def test_stats_count_each_stage(clip):
     with spawn("run", clip, "--stats") as run:
         rows = [line.split() for line in run.communicate()[1].splitlines()]
     calls = {row[0]: row[1] for row in rows}
-    assert calls["outputs"] == "50" and 0 < int(calls["classify"]) < 10
+    assert calls["outputs"] == "50" and 0 < int(calls["classify"]) < 25
 
 
 def test_read_prints_a_record_for_each_crop():

@@ -150,7 +150,9 @@ def test_a_killed_live_run_leaves_what_had_finished(tmp_path):
 
     with spawn("run", video, "--realtime", *(f"-o{path}" for path in outputs.values())) as run:
         wait_until(lambda: all(has(suffix, b"exit") for suffix in ("srt", "vtt", "csv")))
-        wait_until(lambda: has("html", b'"Fire"') and has("png", b"IEND") and has("mp4", b"moof"))
+        wait_until(
+            lambda: has("html", b"Fire exit") and has("png", b"IEND") and has("mp4", b"moof")
+        )
         run.send_signal(signal.SIGKILL)
     log = outputs["jsonl"].read_text()
     assert records(log, "track") and not records(log, "end")

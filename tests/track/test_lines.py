@@ -44,6 +44,15 @@ def test_a_sign_that_someone_walks_past_is_one_line_announced_once():
     assert line.crop.shape[1] > 4 * len(line.crop)
 
 
+def test_a_thin_pole_that_passes_a_number_changes_nothing():
+    sign = picture("Tel 555-0142", height=26)
+    frames = [
+        cv2.line(sign.copy(), (40 + 4 * i, 0), (40 + 4 * i, 192), (60, 60, 60), 5)
+        for i in range(65)
+    ]
+    assert spans(frames) == [("Tel 555-0142", 0, 64)]
+
+
 def test_a_ticker_that_never_fits_the_picture_gives_its_whole_line():
     text = "Harbour bridge opens after repairs"
     (line,) = lines(picture((text, 520 - 9 * i, 96), height=28) for i in range(80))
