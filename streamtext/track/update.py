@@ -48,7 +48,12 @@ def update(
 def _counts(line: Tracklet, view: WordView) -> bool:
     """A poor view can confirm a word, but replaces it only if it reads more letters."""
     start, end = strip.interval(view.quad)
-    under = [w for w in line.words if w.overlap(start, end) > fusion.PARAMETERS.max_overlap]
+    under = [
+        w
+        for w in line.words
+        if w.overlap(start, end) > fusion.PARAMETERS.max_overlap
+        or (w.overlap(start, end) > 0 and view.reading.letters in w.letters)
+    ]
     if any(word.challenge[0] for word in under):
         return False
     if any(word.letters == view.reading.letters for word in under):
