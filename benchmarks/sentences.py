@@ -5,6 +5,7 @@ python -m benchmarks.sentences DATA FONTS
 
 import sys
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from random import Random
 
@@ -15,7 +16,6 @@ from PIL import Image, ImageDraw, ImageFont
 from streamtext import api
 from streamtext.geometry import Array
 from streamtext.settings import Settings
-from streamtext.text.reading_order import lines_of
 from streamtext.train.synth.typography import typed
 
 SIZE = (960, 160)
@@ -87,7 +87,7 @@ def main(data: Path, fonts: Path) -> None:
         exact = 0
         for line, image in rendered(data, fonts, lines):
             words = api.spot_with(image, settings)
-            read = [" ".join(words[i].text for i in row) for row in lines_of(words, None)]
+            read = [" ".join(w.text for w in row) for _, row in groupby(words, lambda w: w.line)]
             if read == [typed(line).removeprefix("• ")]:
                 exact += 1
             else:

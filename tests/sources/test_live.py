@@ -42,6 +42,17 @@ def first_word(results):
     return next(r.words[0].text for r in islice(results, 250) if r.words)
 
 
+def test_a_camera_that_is_taken_away_ends_its_text_at_once(rtsp, clip):
+    server = rtsp(clip)
+    with streamtext.stream(server.url()) as results:
+        frames = iter(results)
+        assert first_word(frames) == "EXIT"
+        server.camera.stop()
+        loss = next(result for result in frames if result.lost)
+    assert [line.text for line in loss.ended_lines] == [track.text for track in loss.ended]
+    assert loss.ended[-1].text == "EXIT" and not loss.words
+
+
 def test_a_slow_detector_delays_no_frame_and_a_slow_consumer_drops_them(rtsp, clip, monkeypatch):
     find, read = api.build_stages(Settings())
     monkeypatch.setattr(
