@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ class Parameters(NamedTuple):
     max_bend: float = 1.6  # a line whose quad is higher than this is read word by word
     same_end: float = 0.6  # a word takes the box whose ends are this near its own
     sure: float = 0.95  # a box that is read with this confidence needs no other look
+    legible: float = 0.7  # nor does a sentence in which every word has this much
     max_word: float = 9.0  # a longer box is a line, and gains nothing from another look
     steep: float = 0.82  # the sine of the angle beyond which text may as well run the other way
     max_zero: float = 0.85  # a lone ring that is narrower than this is a 0, not an O
@@ -70,6 +71,12 @@ class LineReader:
         confidences = self.judge(lines, candidates, image.shape[1::-1])
         quads = geometry.as_quads([candidate.quad for candidate in candidates])
         rivals = geometry.covers(quads, quads) > RIVAL_COVER
+        for i in _sentences(candidates):
+            own = np.array([word.line == i and word.in_context for word in candidates])
+            rivals &= ~np.outer(own, own)
+            # The verifier doubts a short word, which the rest of its sentence vouches for.
+            read = np.array([word.reading.confidence for word in compress(candidates, own)])
+            confidences[own] = np.maximum(confidences[own], read * np.median(confidences[own]))
         ranks = confidences * [1 + 0.1 * candidate.in_context for candidate in candidates]
         for i in geometry.suppress(rivals, ranks):
             if confidences[i] >= PARAMETERS.min_confidence:
@@ -95,6 +102,7 @@ class LineReader:
         ]
         looks = [(i, quad) for i, line in enumerate(lines) for quad in _first_looks(line)]
         found = self._look(image, lines, looks, 1.0)
+        whole = _sentences(found)
         sure = {
             (word.line, word.box)
             for word in found
@@ -104,7 +112,8 @@ class LineReader:
             (i, quad)
             for i, line in enumerate(lines)
             for k, box in enumerate(line.boxes)
-            if (i, k) not in sure
+            if i not in whole
+            and (i, k) not in sure
             and geometry.widths(box) < PARAMETERS.max_word * geometry.heights(box)
             for quad in _both_ways(box)
         ]
@@ -145,6 +154,20 @@ class LineReader:
             for reading in readings
             if reading.letters and reading.span[1] > reading.span[0]
         ]
+
+
+def _sentences(words: Sequence[Candidate]) -> set[int]:
+    """The lines of three words or more of which the reader is sure throughout, in one look."""
+    lines: dict[int, list[Candidate]] = {}
+    for word in words:
+        lines.setdefault(word.line, []).append(word)
+    return {
+        i
+        for i, line in lines.items()
+        if len(line) > 2
+        and all(word.in_context and word.reading.confidence > PARAMETERS.legible for word in line)
+        and all(a.reading.span[1] <= b.reading.span[0] for a, b in pairwise(line))
+    }
 
 
 def _first_looks(line: Detection) -> list[Array]:
