@@ -10,7 +10,6 @@ from streamtext.geometry import Array
 from streamtext.records import Line, Word
 
 CROP_HEIGHT = 48
-BETTER_VIEW = 1.15  # a crop is cut again when a view is this much better
 MAX_CROP_WIDTH = 480
 
 

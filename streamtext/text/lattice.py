@@ -1,7 +1,6 @@
 """A crop's character lattice, and the readings that it supports."""
 
 import math
-import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -18,12 +17,6 @@ TINY = 1e-30
 def letters_of(text: str) -> str:
     """A text without case, accents and punctuation: what its views must agree on."""
     return "".join(map(plain, text))
-
-
-def marks_of(text: str) -> list[tuple[int, str]]:
-    """The punctuation that changes a text's meaning, each with the number of letters before it."""
-    marks = re.finditer(r"[?!]|(?<!\S)-(?=\d)|(?<=\d)[.,](?=\d)", text)
-    return [(len(letters_of(text[: mark.start()])), mark[0].replace(",", ".")) for mark in marks]
 
 
 @kernel
