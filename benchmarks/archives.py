@@ -50,6 +50,8 @@ QUERIES = (
     ("prodce energy", "--fuzzy"),
     ("enrgy", "--fuzzy"),
     ("lodz", "--fuzzy"),
+    ("people", "--fuzzy"),
+    ("that", "--fuzzy"),
     ("the",),
 )
 
@@ -104,19 +106,29 @@ def _fill(
     )
 
 
+def _cpu_seconds(process: int) -> float:
+    """So far, on Linux."""
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def search(folder: Path) -> None:
-    """The whole command, with every hit printed. The best of five."""
+    """The whole command, to its first hit and to its last. The best of five."""
     if not (path := folder / "all.db").exists():
         _fill(path, Archive, videos=1000, pages=200)
-    for query in QUERIES:
+    for query in (*QUERIES, ("the", "--json")):
         command, timings = [sys.executable, "-m", "streamtext", "search", path, *query], []
         for _ in range(5):
             began, before = time.perf_counter(), os.times()
-            hits = subprocess.run(command, stdout=subprocess.PIPE).stdout.count(b"\n")
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+                output = run.stdout.readline()
+                first = time.perf_counter() - began, _cpu_seconds(run.pid)
+                hits = (output + run.stdout.read()).count(b"\n")
             cpu = sum(os.times()[2:4]) - sum(before[2:4])
-            timings.append((time.perf_counter() - began, cpu))
-        clock, cpu = map(min, zip(*timings, strict=True))
-        print(f"{' '.join(query):24} {hits:7} hits  {clock:.2f} s  ({cpu:.2f} s of CPU)")
+            timings.append((*first, time.perf_counter() - began, cpu))
+        best = map(min, zip(*timings, strict=True))
+        times = "first {:.2f} s ({:.2f} s of CPU), all {:.2f} s ({:.2f} s of CPU)".format(*best)
+        print(f"{' '.join(query):24} {hits:7} hits  {times}")
 
 
 def report(folder: Path) -> None:

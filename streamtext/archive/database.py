@@ -1,9 +1,11 @@
 """The archive's SQLite file: docs/archives.md."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from streamtext.errors import DataError
 
@@ -12,7 +14,7 @@ APPLICATION_ID = int.from_bytes(b"stxt")
 BUSY_TIMEOUT = 30.0  # seconds
 
 # The index has no spaces, so that it finds a phrase however that is spaced or wrapped.
-LETTERS = "replace(replace({}.folded, ' ', ''), char(10), '')"
+_LETTERS = "replace(replace({}.folded, ' ', ''), char(10), '')"
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
@@ -38,11 +40,11 @@ CREATE VIRTUAL TABLE trigrams USING fts5 (
     letters, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1'
 );
 CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
-    INSERT INTO trigrams (rowid, letters) VALUES (new.id, {LETTERS.format("new")});
+    INSERT INTO trigrams (rowid, letters) VALUES (new.id, {_LETTERS.format("new")});
 END;
 CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
     INSERT INTO trigrams (trigrams, rowid, letters)
-    VALUES ('delete', old.id, {LETTERS.format("old")});
+    VALUES ('delete', old.id, {_LETTERS.format("old")});
 END;
 COMMIT;
 """
@@ -53,7 +55,8 @@ JSON_COLUMNS = ("quad", "tracks")
 
 def connect(path: Path) -> sqlite3.Connection:
     """Never creates the file. Even a reader may write, to recover from a killed run."""
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    # Not `Path.as_uri`, whose imports take a fifth of a search's time.
+    address = f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode=rw"
     return sqlite3.connect(address, timeout=BUSY_TIMEOUT, check_same_thread=False, uri=True)
 
 

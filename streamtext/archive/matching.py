@@ -49,6 +49,17 @@ def pattern(query: str, fuzzy: bool) -> re.Pattern[str]:
     As it was typed, it may be part of a word. With other spacing or spelling it must be whole
     words, or `there` would find `the result`.
     """
-    typed = fold(query).replace(" ", r"\s")
-    loose = "|".join(r"\s?".join(one).replace(ANY, r"\S") for one in spellings(query, fuzzy))
-    return re.compile(f"{typed}|(?<!{SPACED})(?:{loose})(?!{SPACED})")
+    # Each branch begins with a letter, and looks behind only then, since `re` skips to a letter
+    # several times faster than it tries each position.
+    wanted, typed = letters(query), fold(query).replace(" ", r"\s")
+    forms = dict.fromkeys(spellings(query, fuzzy))
+    tails = "|".join(_any_spacing(form)[1:] for form in forms if form[0] == wanted[0])
+    branches = [f"{typed[0]}(?:{typed[1:]}|(?<!{SPACED}.)(?:{tails})(?!{SPACED}))"]
+    if len(forms) > 1:  # the first letter is wrong or missing, so at most one precedes the second
+        rest = _any_spacing(wanted[1:])
+        branches.append(f"{rest[0]}(?<!{SPACED}{SPACED}.){rest[1:]}(?!{SPACED})")
+    return re.compile("|".join(branches))
+
+
+def _any_spacing(spelling: str) -> str:
+    return r"\s?".join(spelling).replace(ANY, r"\S")

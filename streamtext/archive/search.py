@@ -1,8 +1,11 @@
 """Finds a phrase in an archive. The index names the candidates, and `matching` decides."""
 
 import json
+import re
 import sqlite3
-import string
+import sys
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,76 +15,105 @@ from streamtext.errors import SettingsError
 
 MIN_INDEXED = 3  # letters
 MAX_QUERY_LETTERS = 200
+# A line's key is its passage's id and its position in one integer, which SQL unpacks quickly.
+POSITION_BITS = 24
+
+# The start of the line in which a match begins, the text of all the lines that it runs through,
+# and the first line's other columns. A plain tuple, since there may be a million.
+type Hit = tuple[float, str, *tuple[Any, ...]]
 
 
-class Hit(NamedTuple):
-    source: str
+class SourceHits(NamedTuple):
+    name: str
     still: bool
-    start: float
-    clock: str | None  # of a live source, at `start`
-    text: str  # of all the lines that the phrase is in
-    row: tuple[Any, ...]  # of the first of them
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """That line's `line` record."""
-        fields = dict(zip(database.RECORD, self.row, strict=True))
-        fields |= {name: json.loads(fields[name]) for name in database.JSON_COLUMNS}
-        clock = {"clock": self.clock} if self.clock else {}
-        return {"type": "line", "source": self.source, **fields, **clock, "context": self.text}
+    hits: list[Hit]  # in the order of time
 
 
-def search(path: Path, query: str, fuzzy: bool = False) -> list[Hit]:
-    """In the order of the sources, and then of time."""
+def search(
+    path: Path, query: str, fuzzy: bool = False, columns: Sequence[str] = ()
+) -> Iterator[SourceHits]:
+    """Yields each source that has hits as soon as it has been searched.
+
+    `columns` are those of the table `lines` that a hit should have besides its start and text.
+    The archive is locked for reading until the iteration ends.
+    """
     if not 0 < len(matching.letters(query)) <= MAX_QUERY_LETTERS:
         raise SettingsError(f"a query needs from 1 to {MAX_QUERY_LETTERS} letters or digits")
     pattern = matching.pattern(query, fuzzy)
     with database.reading(path) as archive:
-        spans: dict[int, list[tuple[int, int, int]]] = {}  # a passage, and its first and last line
-        for source, passage, folded in _candidates(archive, query, fuzzy):
-            lines = {
-                folded.count("\n", 0, found.start()): folded.count("\n", 0, found.end())
-                for found in pattern.finditer(folded)
-            }
-            spans.setdefault(source, []).extend((passage, *span) for span in lines.items())
-        return [hit for source in sorted(spans) for hit in _hits(archive, source, spans[source])]
+        for source, passages in _candidates(archive, query, fuzzy):
+            if spans := _matching_lines(archive, passages, pattern):
+                select = "SELECT name, still FROM sources WHERE id = ?"
+                name, still = archive.execute(select, (source,)).fetchone()
+                yield SourceHits(name, bool(still), _hits(archive, spans, columns))
 
 
 def _candidates(archive: sqlite3.Connection, query: str, fuzzy: bool) -> sqlite3.Cursor:
-    select = "SELECT source, id, folded FROM passages WHERE "
+    """Each source, with a JSON array of the ids of its passages that may match."""
+    select = "SELECT source, json_group_array(id) FROM {} GROUP BY source ORDER BY source"
     wanted = matching.letters(query)
     if len(wanted) < MIN_INDEXED:
-        condition = f"instr({database.LETTERS.format('passages')}, ?)"
-        return archive.execute(select + condition, (wanted,))
+        scan = "passages WHERE folded GLOB ? OR folded GLOB ?"
+        return archive.execute(select.format(scan), (f"*{wanted}*", f"*{'[ \n]'.join(wanted)}*"))
     half = len(wanted) // 2
     if fuzzy and half >= 2 * MIN_INDEXED:  # one wrong letter leaves one half whole
         terms = {f'"{wanted[:half]}"', f'"{wanted[half:]}"'}
     else:
-        alphabet = string.ascii_lowercase + string.digits + wanted
-        terms = {*_terms(one, alphabet) for one in matching.spellings(query, fuzzy)}
-    condition = "id IN (SELECT rowid FROM trigrams(?))"
-    return archive.execute(select + condition, (" OR ".join(sorted(terms)),))
+        terms = {*_terms(archive, spelling) for spelling in matching.spellings(query, fuzzy)}
+    indexed = "trigrams(?) CROSS JOIN passages ON id = trigrams.rowid"
+    return archive.execute(select.format(indexed), (" OR ".join(sorted(terms)),))
 
 
-def _terms(spelling: str, alphabet: str) -> list[str]:
+def _terms(archive: sqlite3.Connection, spelling: str) -> list[str]:
     """Index queries that together find a spelling. Its letters need no escaping."""
-    pieces = [piece for piece in spelling.split(ANY) if len(piece) >= MIN_INDEXED]
-    if pieces:
-        return [f"({' AND '.join(f'"{piece}"' for piece in pieces)})"]
-    return [f'"{spelling.replace(ANY, letter)}"' for letter in alphabet]
+    pieces = spelling.split(ANY)
+    if indexed := [f'"{piece}"' for piece in pieces if len(piece) >= MIN_INDEXED]:
+        return [f"({' AND '.join(indexed)})"]
+    return [f'"{letter.join(pieces)}"' for letter in _letters_after(archive, pieces[0])]
 
 
-def _hits(archive: sqlite3.Connection, source: int, spans: list[tuple[int, int, int]]) -> list[Hit]:
-    name, still = archive.execute(
-        "SELECT name, still FROM sources WHERE id = ?", (source,)
-    ).fetchone()
-    select = (
-        f"SELECT start, clock, text, {', '.join(database.RECORD)} FROM lines "
-        "WHERE passage = ? AND position BETWEEN ? AND ? ORDER BY position"
+def _letters_after(archive: sqlite3.Connection, prefix: str) -> Iterator[str]:
+    """Those that follow one or two letters anywhere in the archive. Each takes one index seek."""
+    archive.execute(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab (main, trigrams, instance)"
     )
-    hits = []
-    for span in spans:
-        rows = archive.execute(select, span).fetchall()
-        start, clock, _, *row = rows[0]
-        hits.append(Hit(name, still, start, clock, " ".join(row[2] for row in rows), tuple(row)))
-    return sorted(hits, key=lambda hit: hit.start)
+    select, bound = "SELECT term FROM terms WHERE term >= ? LIMIT 1", prefix
+    while (row := archive.execute(select, (bound,)).fetchone()) and row[0].startswith(prefix):
+        yield (letter := row[0][len(prefix)])
+        bound = prefix + letter + chr(sys.maxunicode)
+
+
+def _matching_lines(
+    archive: sqlite3.Connection, passages: str, pattern: re.Pattern[str]
+) -> dict[int, int]:
+    """From the key of each line in which a match begins to that of the line in which it ends."""
+    select = (
+        f"SELECT passages.id << {POSITION_BITS}, folded "
+        "FROM json_each(?) CROSS JOIN passages ON passages.id = value"
+    )
+    spans = {}
+    for key, folded in archive.execute(select, (passages,)):
+        for match in pattern.finditer(folded):
+            first = key + folded.count("\n", 0, match.start())
+            spans[first] = first + match[0].count("\n")
+    return spans
+
+
+def _hits(archive: sqlite3.Connection, spans: dict[int, int], columns: Sequence[str]) -> list[Hit]:
+    firsts = sorted(spans)
+    hits: list[Hit] = _lines(archive, firsts, ("start", "text", *columns))
+    if wrapped := {i: range(k, spans[k] + 1) for i, k in enumerate(firsts) if spans[k] != k}:
+        texts = iter(_lines(archive, [*keys for keys in wrapped.values()], ("text",)))
+        for i, keys in wrapped.items():
+            hits[i] = hits[i][0], " ".join(next(texts)[0] for _ in keys), *hits[i][2:]
+    return sorted(hits, key=itemgetter(0))
+
+
+def _lines(archive: sqlite3.Connection, keys: list[int], columns: Sequence[str]) -> list[Any]:
+    """A row for each key, in the same order."""
+    select = (
+        f"SELECT {', '.join(f'lines.{name}' for name in columns)} "
+        f"FROM json_each(?) AS keys CROSS JOIN lines ON passage = value >> {POSITION_BITS} "
+        f"AND position = value & {2**POSITION_BITS - 1} ORDER BY keys.rowid"
+    )
+    return archive.execute(select, (json.dumps(keys),)).fetchall()

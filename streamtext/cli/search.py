@@ -1,10 +1,15 @@
 import sys
+from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from threading import Thread
 lazy import json
+lazy from queue import SimpleQueue
 
 import click
 
+lazy from streamtext.archive import database
 lazy from streamtext.archive import search as archive
 lazy from streamtext.outputs.output import STANDARD_OUTPUT, reported
 lazy from streamtext.outputs.wording import printable, timecode
@@ -20,24 +25,66 @@ def search(path: Path, query: tuple[str, ...], fuzzy: bool, as_json: bool) -> No
 
     Case, accents, punctuation, spacing and line breaks are ignored. With no hit, it exits with 1.
     """
-    hits = archive.search(path, " ".join(query), fuzzy)
     if as_json:
-        rows, encoding = (json.dumps(hit.record, ensure_ascii=False) for hit in hits), "utf-8"
+        rows_of, columns, encoding = _json_rows, ("clock", *database.RECORD), "utf-8"
     else:
-        rows, encoding = (_row(hit) for hit in hits), sys.stdout.encoding or "utf-8"
-    try:
-        sys.stdout.buffer.writelines(f"{row}\n".encode(encoding, "replace") for row in rows)
-        sys.stdout.buffer.flush()
-    except OSError:
-        with reported(STANDARD_OUTPUT):  # only now, since it loads FFmpeg
-            raise
-    sys.exit(0 if hits else 1)
+        rows_of, columns, encoding = _text_rows, ("clock",), sys.stdout.encoding or "utf-8"
+    sources = archive.search(path, " ".join(query), fuzzy, columns)
+    chunks = (("\n".join(rows_of(source)) + "\n").encode(encoding, "replace") for source in sources)
+    status = 1
+    for chunk in _read_ahead(chunks):
+        status = 0
+        try:
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+        except OSError:
+            with reported(STANDARD_OUTPUT):  # only now, since it loads FFmpeg
+                raise
+    sys.exit(status)
 
 
-def _row(hit: archive.Hit) -> str:
-    if hit.clock:
-        when = [f"{datetime.fromisoformat(hit.clock).astimezone():%Y-%m-%d %H:%M:%S}"]
+def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Searches in a thread, so that a waiting pager does not keep the archive locked to a run."""
+    queue: SimpleQueue[bytes | Exception | None] = SimpleQueue()
+
+    def fill() -> None:
+        try:
+            for chunk in chunks:
+                queue.put(chunk)
+        except Exception as error:
+            queue.put(error)
+        queue.put(None)
+
+    Thread(target=fill, daemon=True).start()
+    while (item := queue.get()) is not None:
+        if isinstance(item, Exception):
+            raise item
+        yield item
+
+
+@lru_cache(maxsize=16)  # hits come in the order of time, and a slide's lines begin together
+def _when(start: float, clock: str | None) -> str:
+    if clock:
+        return datetime.fromisoformat(clock).astimezone().isoformat(" ", "seconds")[:19]
+    return timecode(start)
+
+
+def _text_rows(source: archive.SourceHits) -> list[str]:
+    name = source.name
+    if source.still:
+        rows = [f"{name}  {text}" for _, text, _ in source.hits]
     else:
-        when = [] if hit.still else [timecode(hit.start)]
-    row = "  ".join([hit.source, *when, hit.text])
-    return row if row.isprintable() else printable(row)
+        rows = [f"{name}  {_when(start, clock)}  {text}" for start, text, clock in source.hits]
+    return [row if row.isprintable() else printable(row) for row in rows]
+
+
+def _json_rows(source: archive.SourceHits) -> list[str]:
+    """Formatted directly, so that `quad` and `tracks`, stored as JSON, need no parsing."""
+    quoted = json.JSONEncoder(ensure_ascii=False).encode
+    fields = ", ".join(f'"{name}": %s' for name in database.RECORD)
+    head, rows = f'{{"type": "line", "source": {quoted(source.name)}', []
+    for _, context, clock, line_id, text, *others in source.hits:
+        line = fields % (line_id, quoted(text), *others)
+        when = f', "clock": "{clock}"' if clock else ""
+        rows.append(f'{head}, {line}{when}, "context": {quoted(context)}}}')
+    return rows

@@ -1,19 +1,22 @@
 import json
 import os
+import random
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 import pytest
 
+from streamtext.archive import matching, search
 from streamtext.errors import OutputError
 from streamtext.outputs.output import Ending
-from tests.outputs.screenplay import LECTURE, PHRASES, QUERIES, perform, write
+from tests.outputs.screenplay import LECTURE, PHRASES, QUERIES, Cue, paragraph, perform, write
 from tests.outputs.scripted import begin, routed, router_for
-from tests.support import cli, records
+from tests.support import cli, records, spawn, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,70 @@ def test_json_gives_the_log_s_line_record(archive):
     hit = json.loads(cli("search", archive, "produce energy", "--json").stdout)
     del hit["context"]
     assert hit in records(archive.with_name("a.jsonl").read_text(), "line")
+
+
+@pytest.mark.parametrize("fuzzy", [False, True])
+def test_every_hit_that_the_rules_allow_is_found_once_and_in_order(tmp_path, fuzzy):
+    chance = random.Random(0)
+
+    def text(length):
+        return " ".join("".join(chance.choices("abж  ", k=length)).split()) or "a"
+
+    def rules(query):
+        forms = matching.spellings(query, fuzzy)
+        loose = "|".join(" ?".join(form).replace(matching.ANY, r"\S") for form in forms)
+        return re.compile(rf"{query}|\b(?:{loose})\b")
+
+    videos = {
+        name: [Cue(text(14), i, i + chance.choice((1, 7)), y=40 * (i % 8)) for i in range(24)]
+        for name in ("b.mp4", "a.mp4")
+    }
+    write([tmp_path / "a.db"], videos)
+    for query in (text(length) for length in range(1, 13) for _ in range(8)):
+        wanted = rules(query)
+        assert [
+            (source.name, *hit)
+            for source in search.search(tmp_path / "a.db", query, fuzzy)
+            for hit in source.hits
+        ] == [
+            (name, cue.start, cue.text)
+            for name, cues in videos.items()
+            for cue in cues
+            if wanted.search(cue.text)
+        ], query
+
+
+def test_each_hit_in_a_paragraph_has_its_own_lines(tmp_path):
+    write([tmp_path / "a.db"], {"a.mp4": paragraph("red door, red", "door, a red", "door", "red")})
+    hits = records(cli("search", tmp_path / "a.db", "red door", "--json").stdout, "line")
+    assert [hit["context"] for hit in hits] == ["red door, red door, a red", "door, a red door"]
+
+
+def test_a_source_s_hits_are_printed_before_the_next_is_searched(archive, monkeypatch):
+    matching_lines, printed = search._matching_lines, []
+
+    def after_the_output(*arguments):
+        printed.append(bool(printed) and wait_until(sys.stdout.buffer.getvalue))
+        return matching_lines(*arguments)
+
+    monkeypatch.setattr(search, "_matching_lines", after_the_output)
+    assert "Cell theory" in cli("search", archive, "the").stdout
+    assert b"the menu" in printed[1]
+
+
+def test_a_pager_that_waits_does_not_lock_the_archive(tmp_path):
+    write(
+        [path := tmp_path / "a.db"], {name: [Cue("door" + "s" * 100_000, 0, 0.1)] for name in "ab"}
+    )
+
+    def can_be_written():
+        with closing(sqlite3.connect(path, timeout=0)) as database, suppress(sqlite3.Error):
+            return database.execute("BEGIN EXCLUSIVE")
+
+    with spawn("search", path, "door") as run:
+        first = run.stdout.read(1)  # the rest does not fit into the pipe
+        wait_until(can_be_written)
+        assert [row[0] for row in (first + run.stdout.read()).splitlines()] == ["a", "b"]
 
 
 def test_search_loads_no_vision_library(archive):

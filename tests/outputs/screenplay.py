@@ -106,6 +106,7 @@ PHRASES = [
     Cue("Mitochondrla", 6, 8),
     Cue("the menu", 9, 10),
     Cue("東京都の天気", 11, 12),
+    Cue("Маша", 13, 14),
 ]
 QUERIES = [
     ("produce energy", False, ["They use sugar to produce", "energy, in Łódź and Straße"]),
@@ -124,6 +125,8 @@ QUERIES = [
     ("mitochondrlas", True, ["Mitochondrla"]),
     ("mnu", True, []),
     ("manu", True, ["the menu"]),
+    ("мама", True, ["Маша"]),
+    ("renu", True, ["the menu"]),
     ("suar", True, ["They use sugar to produce"]),
     ("prodce energy", True, ["They use sugar to produce", "energy, in Łódź and Straße"]),
 ]

@@ -12,7 +12,7 @@ function matcher([plainLetters, spaced, minFuzzyLetters]) {
     yield wanted;
     if (!fuzzy || wanted.length < minFuzzyLetters) return;
     for (const i of wanted.keys()) {
-      yield wanted.with(i, "\\S");
+      yield i ? wanted.with(i, "\\S") : wanted.toSpliced(0, 2, `\\S${wanted[1]}`); // no space after a wrong first letter
       yield wanted.toSpliced(i, 1);
       if (i) yield wanted.toSpliced(i, 0, "\\S");
     }
