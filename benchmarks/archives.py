@@ -54,6 +54,22 @@ QUERIES = (
     ("that", "--fuzzy"),
     ("the",),
 )
+REPORT_STAGES = {
+    "shows text": "document.querySelector('article')",
+    "has all its text": "/ 500 sources$/.test(document.getElementById('count')?.textContent)",
+    "has all its pictures": "document.readyState === 'complete'",
+}
+PAINTED_WHEN = """async () => {
+    while (!(CONDITION)) await new Promise((later) => setTimeout(later, 20));
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+    return performance.now() / 1000;
+}"""
+TIMED_SEARCH = """async (query) => {
+    const began = performance.now();
+    Object.assign(document.getElementById("search"), { value: query }).oninput();
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+    return (performance.now() - began) / 1000;
+}"""
 
 
 def batch(folder: Path) -> None:
@@ -138,30 +154,25 @@ def report(folder: Path) -> None:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         )
-        page, began = browser.new_page(), time.perf_counter()
-        page.add_init_script(
-            """addEventListener("recorded", () => requestAnimationFrame(() =>
-                setTimeout(() => (window.painted ??= performance.now()))))"""
-        )
-        page.goto(path.as_uri(), timeout=0)
-        print(
-            f"shows its text after {page.wait_for_function('window.painted').json_value() / 1000:.1f} s"
-        )
-        print(f"has all its pictures after {time.perf_counter() - began:.1f} s")
+        page = browser.new_page()
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable")
+
+        def cpu_seconds() -> float:
+            """Of the page's main thread."""
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
+        page.goto(path.as_uri(), wait_until="commit")
+        for stage, condition in REPORT_STAGES.items():
+            seconds = page.evaluate(PAINTED_WHEN.replace("CONDITION", condition))
+            print(f"{stage} after {seconds:.1f} s  ({cpu_seconds():.1f} s of CPU)")
         for query, *fuzzy in (("e",), *QUERIES):
             page.set_checked("#fuzzy", bool(fuzzy))
-            milliseconds = page.evaluate(
-                """(query) => {
-                    const began = performance.now();
-                    Object.assign(document.getElementById("search"), { value: query }).oninput();
-                    document.body.offsetHeight;
-                    return performance.now() - began;
-                }""",
-                query,
-            )
-            print(
-                f"{' '.join([query, *fuzzy]):24} {milliseconds:5.0f} ms  {page.inner_text('#count')}"
-            )
+            page.evaluate(PAINTED_WHEN.replace("CONDITION", "true"))
+            before, seconds = cpu_seconds(), page.evaluate(TIMED_SEARCH, query)
+            times = f"{seconds:.2f} s  ({cpu_seconds() - before:.2f} s of CPU)"
+            print(f"{' '.join([query, *fuzzy]):24} {times}  {page.inner_text('#count')}")
 
 
 if __name__ == "__main__":

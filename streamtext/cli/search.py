@@ -9,6 +9,7 @@ lazy from queue import SimpleQueue
 
 import click
 
+from streamtext.errors import PipeClosedError
 lazy from streamtext.archive import database
 lazy from streamtext.archive import search as archive
 lazy from streamtext.outputs.output import STANDARD_OUTPUT, reported
@@ -26,9 +27,9 @@ def search(path: Path, query: tuple[str, ...], fuzzy: bool, as_json: bool) -> No
     Case, accents, punctuation, spacing and line breaks are ignored. With no hit, it exits with 1.
     """
     if as_json:
-        rows_of, columns, encoding = _json_rows, ("clock", *database.RECORD), "utf-8"
+        rows_of, columns, encoding = _json_rows, ["clock", *database.RECORD], "utf-8"
     else:
-        rows_of, columns, encoding = _text_rows, ("clock",), sys.stdout.encoding or "utf-8"
+        rows_of, columns, encoding = _text_rows, ["clock"], sys.stdout.encoding or "utf-8"
     sources = archive.search(path, " ".join(query), fuzzy, columns)
     chunks = (("\n".join(rows_of(source)) + "\n").encode(encoding, "replace") for source in sources)
     status = 1
@@ -37,6 +38,8 @@ def search(path: Path, query: tuple[str, ...], fuzzy: bool, as_json: bool) -> No
         try:
             sys.stdout.buffer.write(chunk)
             sys.stdout.buffer.flush()
+        except BrokenPipeError:  # as after `| head`, which should not wait for FFmpeg to load
+            raise PipeClosedError from None
         except OSError:
             with reported(STANDARD_OUTPUT):  # only now, since it loads FFmpeg
                 raise

@@ -54,7 +54,7 @@ def test_a_sign_in_view_across_midnight_is_in_both_days_tables_and_reports(folde
         ["SALE", "OPEN"],
         ["OPEN"],
     ]
-    assert [path.read_text().count('"text": "OPEN"') for path in folder.glob("*.html")] == [1, 1]
+    assert [path.read_text().count('"text":"OPEN"') for path in folder.glob("*.html")] == [1, 1]
 
 
 def test_each_day_s_subtitles_line_up_with_its_video(folder):

@@ -1,5 +1,7 @@
+import threading
 from dataclasses import replace
 from datetime import datetime
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +13,7 @@ from streamtext.outputs.router import Router
 from streamtext.outputs.targets import Target
 from streamtext.records import Field, SourceInfo
 from streamtext.settings import Settings
+from tests import servers
 from tests.outputs.screenplay import LECTURE, PHRASES, QUERIES, Cue, perform, write
 from tests.outputs.scripted import begin, routed
 from tests.support import cli, picture, result, word, write_video
@@ -59,11 +62,11 @@ def test_the_report_finds_what_the_archive_does(page, report):
             """([query, fuzzy]) => {
                 history.replaceState(null, "", "#" + new URLSearchParams({ q: query, ...(fuzzy && { fuzzy }) }));
                 dispatchEvent(new Event("popstate"));
-                return [...document.querySelectorAll(".line:has(mark)")].map((line) => line.textContent);
+                return [...document.querySelectorAll("#count, .line:has(mark)")].map((node) => node.textContent);
             }""",
             [query, fuzzy],
         )
-        assert found == lines, query
+        assert found == ["1 hit in 1 source" if lines else "0 hits in 0 sources", *lines], query
     page.fill("#search", "lodz and strasse")
     expect(page.locator("mark")).to_have_text("Łódź and Straße")
 
@@ -107,8 +110,34 @@ def test_pictures_past_the_budget_follow_the_text_and_are_shown(
     monkeypatch.setattr("streamtext.outputs.files.report.MAX_EARLY_PICTURE_BYTES", 0)
     report({"a.mp4": LECTURE})
     text = (tmp_path / "a.html").read_text()
-    assert text.index('"type": "end"') < text.index('id="still-0"')
+    assert text.index('"type":"end"') < text.index('id="still-0"')
     expect(page.locator(".thumbnail img").first).to_have_js_property("naturalWidth", 640)
+
+
+def test_the_first_source_is_shown_and_searched_while_the_rest_is_loading(page, tmp_path):
+    write([tmp_path / "a.html"], {"a.mp4": LECTURE, "b.mp4": LECTURE[:2]})
+    whole, released = (tmp_path / "a.html").read_bytes(), threading.Event()
+    middle = whole.rindex(b"Cell theory")  # within a record of the second source
+
+    class Slow(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(whole[:middle])
+            released.wait(60)
+            self.wfile.write(whole[middle:])
+
+    with servers.http_server(Slow) as url:
+        try:
+            page.goto(f"{url}/#q=theory&at=1-0", wait_until="commit")
+            expect(page.locator("mark")).to_have_text(["theory"])
+            expect(page.locator("#count")).to_have_text("Loading…")
+        finally:
+            released.set()
+        expect(page.locator("#count")).to_have_text("2 hits in 2 sources")
+        expect(page.locator("mark")).to_have_count(2)
+        expect(page.locator("dialog #about")).to_contain_text("b.mp4")
 
 
 def test_markup_stays_text_in_the_report_by_word(page, report):

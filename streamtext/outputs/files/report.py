@@ -29,8 +29,8 @@ PARTS = (
     *("style.css", "report.css", "shared.js"),
     *("matching.js", "records.js", "timeline.js", "player.js", "report.js"),
 )
-# A browser parses about 50 MB a second. Further pictures are put after the last record, so that
-# a large report can be searched while they load. A live source's report is read as it grows.
+# Pictures beyond this are put after the last record, so that all of a large report can be
+# searched while they load. Not those of a live source, whose report is read as it grows.
 MAX_EARLY_PICTURE_BYTES = 16_000_000
 
 
@@ -62,7 +62,7 @@ class Report(DocumentOutput):
 
     def _record(self, kind: str, **record: Any) -> None:
         # Only a "<" could end the element or open a comment in it.
-        text = json.dumps({"type": kind, **record}).replace("<", "\\u003c")
+        text = json.dumps({"type": kind, **record}, separators=(",", ":")).replace("<", "\\u003c")
         self._file.write(f'<script type="application/json">{text}</script>\n'.encode())
 
     def expect(self, batch: Mapping[str, Stamp]) -> None:
@@ -163,6 +163,6 @@ class Report(DocumentOutput):
     def close(self) -> None:
         if self._late_pictures:
             with self._late_pictures as pictures:
-                self._file.write(b'<script>dispatchEvent(new Event("recorded"))</script>\n')
+                self._record("pictures")  # tells the page that it has all the text
                 pictures.seek(0)
                 shutil.copyfileobj(pictures, self._file)

@@ -33,7 +33,7 @@ function showMoment(source, wanted) {
   const facts = [source.name, ...(source.still ? [] : [`${when(source, first.start)} – ${when(source, first.end)}`]), `${Math.round(first.confidence * 100)}% sure`];
   const say = (...remarks) => (document.getElementById("about").textContent = [...facts, ...remarks].join(" · "));
   const image = element("img", { alt: "The frame" });
-  if (first.still) stillAddress(first.still).then((address) => address && (image.src = address));
+  if (first.still) stillAddress(first.still).then((address) => (image.src = address));
   const showStill = () => screen.replaceChildren(...(first.still ? [image, outlines(items, first.still.box)] : []));
   document.getElementById("shown").textContent = wanted.map((item) => item.text).join(" ");
   say();

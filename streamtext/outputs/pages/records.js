@@ -1,28 +1,52 @@
-// Reads the records that outputs/files/report.py has appended to this page.
-function readRecords() {
-  const sources = new Map();
-  const named = (name) => {
-    if (!sources.has(name)) sources.set(name, { name, status: "not reached", pages: [], fields: new Map(), items: [] });
-    return sources.get(name);
-  };
-  let rules;
-  for (const script of document.querySelectorAll('script[type="application/json"]')) {
-    let record;
-    try {
-      record = JSON.parse(script.textContent);
-    } catch {
-      continue; // the last one, of a run that was killed as it wrote it
-    }
-    const source = "source" in record && named(record.source);
-    if (record.type === "rules") rules = record;
-    if (record.type === "batch") record.sources.forEach(named);
-    if (record.type === "source") Object.assign(source, { status: "unfinished", still: record.still, video: record.video });
-    if (record.type === "start") Object.assign(source, { span: [record.time, record.time], epoch: record.epoch });
-    if (record.type === "page") addPage(source, record);
-    if (record.type === "field") addChange(source, record);
-    if (record.type === "end") Object.assign(source, { status: record.status, span: record.span, outline: record.sections });
+// Reads the records that outputs/files/report.py has appended to this page, as the browser parses them.
+const sources = [];
+const sourcesByName = new Map();
+let rules;
+let hasAllRecords = false; // the last pictures may still follow
+
+function sourceNamed(name) {
+  if (!sourcesByName.has(name)) {
+    sources.push({ name, status: "not reached", pages: [], fields: new Map(), items: [] });
+    sourcesByName.set(name, sources.at(-1));
   }
-  return { rules, sources: [...sources.values()] };
+  return sourcesByName.get(name);
+}
+
+function addRecord(json) {
+  let record;
+  try {
+    record = JSON.parse(json);
+  } catch {
+    return; // the last one, of a run that was killed as it wrote it
+  }
+  const source = "source" in record && sourceNamed(record.source);
+  if (record.type === "rules") rules = record;
+  if (record.type === "batch") record.sources.forEach(sourceNamed);
+  if (record.type === "source") Object.assign(source, { status: "unfinished", still: record.still, video: record.video });
+  if (record.type === "start") Object.assign(source, { span: [record.time, record.time], epoch: record.epoch });
+  if (record.type === "page") addPage(source, record);
+  if (record.type === "field") addChange(source, record);
+  if (record.type === "end") Object.assign(source, { status: record.status, span: record.span, outline: record.sections });
+  if (record.type === "pictures") hasAllRecords = true;
+}
+
+// Calls `onRecords` whenever there may be more.
+function readRecords(onRecords) {
+  let latest = document.currentScript;
+  function read(parsed) {
+    const hadAllRecords = hasAllRecords;
+    // Until a node follows it, the parser may still be adding to an element's text.
+    while (latest.nextElementSibling && (parsed || latest.nextElementSibling.nextSibling)) {
+      latest = latest.nextElementSibling;
+      if (latest.type === "application/json") addRecord(latest.textContent);
+      else stillSlot(latest.id).resolve(latest);
+    }
+    hasAllRecords ||= parsed;
+    if (rules && !hadAllRecords) onRecords();
+  }
+  const parsing = new MutationObserver(() => read(false));
+  parsing.observe(latest.parentNode, { childList: true });
+  addEventListener("DOMContentLoaded", () => (parsing.disconnect(), read(true)));
 }
 
 function addPage(source, page) {
@@ -59,26 +83,27 @@ function documentRows(source) {
 }
 
 // Repeats that the document leaves out are searched too, since each is a moment of the video.
+const allPassages = (source) => source.pages.flatMap((page) => page.passages);
+
 function hitRows(source, find) {
-  const rows = [];
-  for (const page of source.pages) {
-    for (const passage of page.passages) {
-      const hits = find(passage);
-      if (!hits.length) continue;
-      const { item } = hits[0][0];
-      rows.push({ ...row([passage], item), start: item.start, hits });
-    }
-  }
+  const rows = allPassages(source).flatMap((passage) => {
+    const hits = find(passage);
+    const item = hits[0]?.[0].item;
+    return item ? [{ ...row([passage], item), start: item.start, hits }] : [];
+  });
   return rows.sort((a, b) => a.start - b.start);
 }
 
-const loaded = new Promise((resolve) => addEventListener("load", resolve));
+const stillSlots = new Map(); // by id, the promise of each picture's element
 
-// In a large report the picture may still be on its way. A killed run may have left it out.
+function stillSlot(id) {
+  if (!stillSlots.has(id)) stillSlots.set(id, Promise.withResolvers());
+  return stillSlots.get(id);
+}
+
+// In a large report the picture may still be on its way. If a killed run left it out, this stays pending.
 async function stillAddress(still) {
-  const find = () => document.getElementById(`still-${still.id}`);
-  if (!find()?.nextSibling) await loaded;
-  return find() && `data:image/jpeg;base64,${find().textContent}`;
+  return `data:image/jpeg;base64,${(await stillSlot(`still-${still.id}`).promise).textContent}`;
 }
 
 function when(source, time) {

@@ -1,10 +1,11 @@
-// The list of sources, and the search. Only what is open is built, so a large report stays quick.
+// The list of sources, and the search. Sources are listed as they load, and only what is open is
+// built, so a large report stays quick.
 const ROWS_AT_ONCE = 150; // of one source
 const ROWS_AT_FIRST = 150; // further sources start closed
+const ROWS_PER_GRAPH = 3; // that cost as much to build
 const PROBLEMS = { failed: "Failed", truncated: "Truncated", stopped: "Stopped", unfinished: "Unfinished", "not reached": "Not reached" };
 
-const { rules, sources } = readRecords();
-const matching = matcher(rules.matching);
+let matching; // made from the first record
 const [search, fuzzy] = ["search", "fuzzy"].map((id) => document.getElementById(id));
 
 function counted(number, noun) {
@@ -54,7 +55,7 @@ const nearView = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       nearView.unobserve(target);
-      stillAddress(target.still).then((address) => address && (target.src = address));
+      stillAddress(target.still).then((address) => (target.src = address));
     }
   },
   { rootMargin: "100% 0px" },
@@ -115,12 +116,13 @@ function rowList(source, rows) {
   return [...(timed ? [timeline(source, rows, mark, go)] : []), earlier, list, later];
 }
 
-function sourcePanel(source, rows, summary, open) {
+function sourcePanel(source, rowsOf, summary, open) {
   const note = element("span", { className: "dim" }, summary);
   if (source.status !== "complete") note.append(" · ", element("span", { className: "problem" }, source.status));
   const panel = element("details", { className: "panel", open }, element("summary", { className: "bar" }, element("h2", {}, source.name), note));
   panel.ontoggle = () => {
     if (!panel.open || panel.children.length > 1) return;
+    const rows = rowsOf();
     const charts = rows[0]?.hits ? [] : [...source.fields].map(([name, changes]) => fieldChart(source, name, changes));
     panel.append(...charts, ...rowList(source, rows));
   };
@@ -140,29 +142,47 @@ function problems() {
   return lists.length ? [Object.assign(notice(...lists), { id: "problems" })] : [];
 }
 
-function showSources(query, allowMisreading) {
+// Starts the list afresh. Returns a function that adds the sources that have been read since.
+function listSources(query, allowMisreading) {
+  const main = document.querySelector("main");
   const pattern = matching.letters(query) && matching.pattern(query, allowMisreading);
-  const rowsOf = (source) => (query ? (pattern ? hitRows(source, (passage) => matching.find(passage, pattern)) : []) : (source.rows ??= documentRows(source)));
   const noun = query ? "hit" : rules.by;
-  let [total, built] = [0, 0];
-  const panels = sources.flatMap((source) => {
-    const rows = rowsOf(source);
-    if (query ? !rows.length : !source.span) return [];
-    const count = query ? rows.reduce((sum, row) => sum + row.hits.length, 0) : source.items.length;
+  let [next, total, panels, built] = [0, 0, 0, 0];
+  function add(source) {
+    const countHits = () => (pattern ? allPassages(source).reduce((sum, passage) => sum + matching.count(passage, pattern), 0) : 0);
+    const count = query ? countHits() : source.items.length;
+    if (query ? !count : !source.span) return;
+    let rows;
+    const rowsOf = () => (rows ??= query ? hitRows(source, (passage) => matching.find(passage, pattern)) : documentRows(source));
     const summary = !count && source.fields.size ? counted(source.fields.size, "field") : counted(count, noun);
     const open = built < ROWS_AT_FIRST;
-    [total, built] = [total + count, built + rows.length + 3 * (1 + source.fields.size)];
-    return [sourcePanel(source, rows, summary, open)];
-  });
-  const advice = !pattern ? "Search for letters or digits." : allowMisreading ? "Try fewer words." : "Try fewer words, or allow one misread letter.";
-  const nothing = query && !total ? [notice(element("p", {}, `Nothing matches “${query}”. ${advice}`))] : [];
-  document.querySelector("main").replaceChildren(...nothing, ...problems(), ...panels);
-  document.getElementById("count").textContent = `${counted(total, noun)} in ${counted(panels.length, "source")}`;
+    main.append(sourcePanel(source, rowsOf, summary, open));
+    if (open) built += rowsOf().length + ROWS_PER_GRAPH * (1 + source.fields.size);
+    total += count;
+    panels++;
+  }
+  function finish() {
+    const advice = !pattern ? "Search for letters or digits." : allowMisreading ? "Try fewer words." : "Try fewer words, or allow one misread letter.";
+    const nothing = query && !total ? [notice(element("p", {}, `Nothing matches “${query}”. ${advice}`))] : [];
+    main.prepend(...nothing, ...problems());
+    document.getElementById("count").textContent = `${counted(total, noun)} in ${counted(panels, "source")}`;
+  }
+  nearView.disconnect();
+  main.replaceChildren();
+  return () => {
+    // The closed sources wait for the last record, since each change of the page slows its loading.
+    while (next < sources.length && (hasAllRecords || (built < ROWS_AT_FIRST && isRead(sources[next])))) add(sources[next++]);
+    if (hasAllRecords) finish();
+  };
 }
 
-let listed = null;
+const isRead = (source) => hasAllRecords || Boolean(source?.outline);
+let listed = null; // the search that the list is of
+let extendList;
+let awaited = null; // the number of the source whose moment the address names, until that is read
 
 function showState() {
+  if (!rules) return;
   const now = state();
   const query = now.get("q") ?? "";
   if (search.value !== query) search.value = query;
@@ -170,11 +190,12 @@ function showState() {
   if (listed !== `${fuzzy.checked} ${query.trim()}`) {
     if (listed !== null) scrollTo(0, 0);
     listed = `${fuzzy.checked} ${query.trim()}`;
-    nearView.disconnect();
-    showSources(query.trim(), fuzzy.checked);
+    extendList = listSources(query.trim(), fuzzy.checked);
+    extendList();
   }
   const [number, ...numbers] = now.get("at")?.split("-").map(Number) ?? [];
-  const items = numbers.map((i) => sources[number]?.items[i]).filter(Boolean);
+  awaited = numbers.length && !isRead(sources[number]) ? number : null;
+  const items = awaited === null ? numbers.map((i) => sources[number]?.items[i]).filter(Boolean) : [];
   items.length ? showMoment(sources[number], items) : hideMoment();
 }
 
@@ -186,4 +207,9 @@ dialog.onclose = () => {
   if (!dialog.open && state().has("at")) history.state?.opened ? history.back() : navigate({ at: null }, true);
 };
 addEventListener("popstate", showState);
-search.value ? search.oninput() : showState(); // it may have been typed in while the page loaded
+readRecords(() => {
+  matching ??= matcher(rules.matching);
+  if (!extendList) return search.value ? search.oninput() : showState(); // it may have been typed in already
+  extendList();
+  if (awaited !== null && isRead(sources[awaited])) showState();
+});
