@@ -61,13 +61,13 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def is_blank(database: sqlite3.Connection) -> bool:
-    """As a run leaves it that is killed before its first frame."""
+    """Whether it has no tables, as when its run was killed before the first frame."""
     return not database.execute("SELECT 1 FROM sqlite_schema").fetchone()
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """The archive as it is now, whatever is written meanwhile."""
+    """A snapshot of the archive. A blank file is read as an archive without sources."""
     try:
         path.open("rb").close()  # SQLite does not say why it cannot open a file
         with closing(connect(path)) as database:

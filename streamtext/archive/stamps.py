@@ -12,11 +12,12 @@ from typing import NamedTuple
 from streamtext import urls
 from streamtext.settings import Settings
 
-NEUTRAL_SETTINGS = {"workers", "device", "wait", "ca_file", "run_fields"}  # same results
+# These do not change what is read.
+NEUTRAL_SETTINGS = {"workers", "device", "wait", "ca_file", "run_fields"}
 
 
 class Stamp(NamedTuple):
-    place: str  # a file's real path, or a digest of a URL
+    place: str  # a file's real path, or a digest of any other source's address
     version: str | None  # a file's size and time of change; None where that cannot be known
     settings: str  # a digest
 
@@ -47,7 +48,7 @@ def _digest(text: str) -> str:
 
 @cache
 def _settings_digest(settings: Settings) -> str:
-    """Only of those that were chosen, so that a release with more settings agrees."""
+    """Of those that differ from their defaults, so that a new release's settings change nothing."""
     chosen = {
         field.name: getattr(settings, field.name)
         for field in fields(settings)
@@ -57,7 +58,10 @@ def _settings_digest(settings: Settings) -> str:
 
 
 def stamp(spec: str, settings: Settings) -> Stamp:
-    if not urls.scheme(spec) and os.path.exists(spec):
+    if urls.scheme(spec):  # without its login, so that a new password makes no new source
+        place = _digest(re.sub(r"^([^/]*//)[^/?#]*@", r"\1", urls.encoded(spec)))
+    elif os.path.exists(spec):
         return Stamp(real_path(spec), file_version(spec), _settings_digest(settings))
-    without_login = re.sub(r"(?<=://).*@", "", spec)
-    return Stamp(_digest(without_login), None, _settings_digest(settings))
+    else:  # a pattern of numbered pictures, a device or a mistake
+        place = _digest(real_path(urls.shown(spec)))
+    return Stamp(place, None, _settings_digest(settings))

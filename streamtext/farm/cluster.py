@@ -24,20 +24,20 @@ from streamtext.settings import limit_cpus
 
 CLUSTER_EXTRA = 'install the cluster extra: pip install ".[cluster]"'
 CONNECT_TIMEOUT = 10  # seconds
-MIN_LANES = 16  # to plan for, since workers may join later
+MIN_PLANNED_WORKERS = 16  # since more may join later
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class _Link:
-    """Keeps the reels until the file is done, so that a lost worker has written none of it."""
+    """Holds a file's chunks back until it is done, so that a retry repeats no output."""
 
     run: str  # names the run's topic and its stop event
-    reels: list[bytes] = field(default_factory=list)
+    chunks: list[bytes] = field(default_factory=list)
 
-    def send(self, number: int, share: float, reel: bytes, last: bool) -> None:
-        self.reels.append(reel)
+    def send(self, number: int, share: float, chunk: bytes, last: bool) -> None:
+        self.chunks.append(chunk)
         distributed.get_worker().log_event(self.run, (number, share))
 
     def is_stopped(self) -> bool:
@@ -48,7 +48,7 @@ def _read(task: Task, run: str) -> list[bytes]:
     # Each of a worker's threads stands for one core, and reads one file.
     limit_cpus(task.settings.workers or 1)
     worker.read(task, link := _Link(run))
-    return link.reels
+    return link.chunks
 
 
 class ClusterFarm(Farm):
@@ -59,10 +59,10 @@ class ClusterFarm(Farm):
         with ExitStack() as on_error:
             self._client = on_error.enter_context(self._connect(address))
             self._check_versions()
-            lanes = sum(self._client.nthreads().values())
-            if not lanes:
+            workers = sum(self._client.nthreads().values())
+            if not workers:
                 log.warning("%s: the cluster has no workers yet; waiting for one", self._shown)
-            super().__init__(max(lanes, MIN_LANES), needs)
+            super().__init__(max(workers, MIN_PLANNED_WORKERS), needs)
             self._client.subscribe_topic(self._run, lambda event: self._advance(*event[1]))
             self._executor = self._client.get_executor(pure=False)
             on_error.pop_all()
@@ -102,9 +102,9 @@ class ClusterFarm(Farm):
 
     def _take(self, number: int, future: Future[list[bytes]]) -> None:
         if not (future.cancelled() or future.exception()):
-            reels = future.result()
-            for reel in reels:
-                self._deliver(number, reel, last=reel is reels[-1])
+            chunks = future.result()
+            for chunk in chunks:
+                self._deliver(number, chunk, last=chunk is chunks[-1])
 
     def _explain(self, error: Exception, name: str) -> Exception:
         if isinstance(error, distributed.KilledWorker):

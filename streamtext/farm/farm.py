@@ -10,15 +10,15 @@ from streamtext.farm.worker import Task
 from streamtext.outputs.targets import Needs
 from streamtext.settings import Settings
 
-FILES_PER_LANE = 16  # read ahead of the writer, so that one long file leaves no core idle
+FILES_PER_WORKER = 16  # read ahead of the writer, so that one long file leaves no core idle
 
 
 class Farm:
     """What the local pool and a cluster share. Each submits to a `concurrent.futures.Executor`."""
 
-    def __init__(self, lanes: int, needs: Iterable[Needs]) -> None:
-        """`lanes` is how many files can be read at once."""
-        self.look_ahead = FILES_PER_LANE * lanes
+    def __init__(self, workers: int, needs: Iterable[Needs]) -> None:
+        """`workers` is how many files can be read at once."""
+        self.look_ahead = FILES_PER_WORKER * workers
         self._needs = frozenset(needs)
         self._numbers = count()
         self._reading: dict[int, Replay] = {}
@@ -42,8 +42,8 @@ class Farm:
         if replay := self._reading.get(number):
             replay.share = share
 
-    def _deliver(self, number: int, reel: bytes, last: bool) -> None:
-        self._reading[number].reels.put(reel)
+    def _deliver(self, number: int, chunk: bytes, last: bool) -> None:
+        self._reading[number].chunks.put(chunk)
         if last:
             del self._reading[number]
             self.finished += 1

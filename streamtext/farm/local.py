@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -46,9 +47,9 @@ class _Link:
     lock: Any  # the workers take turns on the pipe
     stopped: Any  # a shared flag without a lock, which a killed worker could be holding
 
-    def send(self, number: int, share: float, reel: bytes, last: bool) -> None:
+    def send(self, number: int, share: float, chunk: bytes, last: bool) -> None:
         with self.lock:
-            self.pipe.send((number, share, reel, last))
+            self.pipe.send((number, share, chunk, last))
 
     def is_stopped(self) -> bool:
         return bool(self.stopped.value)
@@ -65,11 +66,10 @@ def _start_worker(
     for number in TERMINAL_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     signal.signal(
-        signal.SIGTERM,
-        lambda *_: _in_background(_exit_after, threading.Event().wait, TERMINATION_DELAY),
+        signal.SIGTERM, lambda *_: _in_background(_exit_after, time.sleep, TERMINATION_DELAY)
     )
     if writer := multiprocessing.parent_process():
-        _in_background(_exit_after, writer.join)  # it may be killed
+        _in_background(_exit_after, writer.join)  # so that no worker outlives a killed writer
     limit_cpus(cpus)
     with tuned():
         jit.prepare()
@@ -86,7 +86,8 @@ def _exit_after(wait: Callable[..., object], *arguments: object) -> None:
 
 
 def _read(task: Task) -> None:
-    own = task.settings.workers and 1  # the workers that were asked for are the processes
+    # `--workers` has set the number of processes, so each gets one thread.
+    own = task.settings.workers and 1
     worker.read(replace(task, settings=replace(task.settings, workers=own)), _link)
 
 
@@ -107,23 +108,26 @@ class LocalFarm(Farm):
     """Results are passed on as they come, so the first file is written while it is read."""
 
     def __init__(
-        self, lanes: int, needs: Iterable[Needs], tuned: Callable[[], AbstractContextManager[None]]
+        self,
+        workers: int,
+        needs: Iterable[Needs],
+        tuned: Callable[[], AbstractContextManager[None]],
     ) -> None:
         """Each worker loads numba within `tuned`."""
-        super().__init__(lanes, needs)
+        super().__init__(workers, needs)
         context = multiprocessing.get_context("spawn")
         self._inbox, pipe = context.Pipe(duplex=False)
         self._link = _Link(pipe, context.Lock(), context.RawValue("b", 0))
-        start = self._link, max(usable_cpus() // lanes, 1), tuned
-        self._executor = ProcessPoolExecutor(lanes, context, _start_worker, start)
+        start = self._link, max(usable_cpus() // workers, 1), tuned
+        self._executor = ProcessPoolExecutor(workers, context, _start_worker, start)
         _in_background(self._receive)
 
     def _receive(self) -> None:
         with self._inbox, suppress(EOFError, OSError):
             while True:
-                number, share, reel, last = self._inbox.recv()
+                number, share, chunk, last = self._inbox.recv()
                 self._advance(number, share)
-                self._deliver(number, reel, last)
+                self._deliver(number, chunk, last)
 
     def _submit(self, task: Task) -> Future[Any]:
         with _terminal_signals_blocked():
@@ -139,6 +143,6 @@ class LocalFarm(Farm):
         self._link.stopped.value = 1
 
     def close(self) -> None:
-        """The workers hold nothing that is still wanted, and would take a while to exit."""
+        """Kills the workers, since no more is wanted of them and they are slow to exit."""
         self._executor.kill_workers()
         self._link.pipe.close()  # with the last of its writers gone, `_receive` ends

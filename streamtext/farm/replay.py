@@ -12,7 +12,7 @@ from threading import Event, Lock
 from typing import Any, Self
 
 from streamtext.errors import SourceError, StreamtextError
-from streamtext.farm.tape import Reel
+from streamtext.farm.chunk import Chunk
 from streamtext.farm.worker import Task
 from streamtext.geometry import Array
 from streamtext.outputs.document.stills import Key, StoredResult
@@ -62,27 +62,27 @@ class Replay:
         explain: Callable[[Exception, str], Exception],
     ) -> None:
         """`explain` turns an executor's error into the one to raise."""
-        self.reels: SimpleQueue[bytes] = SimpleQueue()
+        self.chunks: SimpleQueue[bytes] = SimpleQueue()
         self.future: Future[Any] = Future()
         self.share = 0.0  # of it that has been read
         self._task, self._stop_workers, self._explain = task, stop_workers, explain
-        self._reel: Reel | None = None  # the latest
+        self._chunk: Chunk | None = None  # the latest
         self._ending = Ending("stopped")
         self._deadline = math.inf
         self._pixels = _Pixels(task)
 
-    def _next_reel(self) -> Reel:
-        while time.monotonic() < self._deadline or not self.reels.empty():
+    def _next_chunk(self) -> Chunk:
+        while time.monotonic() < self._deadline or not self.chunks.empty():
             with suppress(Empty):
-                reel = Reel.unpack(self.reels.get(timeout=POLL_INTERVAL))
-                for message in reel.warnings:
+                chunk = Chunk.unpack(self.chunks.get(timeout=POLL_INTERVAL))
+                for message in chunk.warnings:
                     log.warning("%s", message)
-                return reel
+                return chunk
             if self.future.done() and isinstance(error := self._failure(), Exception):
                 if self._deadline < math.inf:
                     break
                 raise self._explain(error, self._task.name)
-        return Reel(ending=Ending("stopped"))
+        return Chunk(ending=Ending("stopped"))
 
     def _failure(self) -> BaseException | None:
         return CancelledError() if self.future.cancelled() else self.future.exception()
@@ -94,29 +94,29 @@ class Replay:
     @property
     def info(self) -> SourceInfo:
         """Waits until the source is open, and raises if it cannot be opened."""
-        reel = self._reel = self._reel or self._next_reel()
-        if reel.info is None:
-            raise self._named(reel.error or SourceError("it was stopped before it opened"))
-        return reel.info
+        chunk = self._chunk = self._chunk or self._next_chunk()
+        if chunk.info is None:
+            raise self._named(chunk.error or SourceError("it was stopped before it opened"))
+        return chunk.info
 
     def __iter__(self) -> Iterator[FrameResult]:
-        reel = self._reel or self._next_reel()
-        stills: dict[
-            Key, bytes
-        ] = {}  # shared by all results: a page asks an earlier one for its still
+        chunk = self._chunk or self._next_chunk()
+        # All results share the latest chunk's stills. A still is sent when its page is complete,
+        # which may be long after its frame was.
+        stills: dict[Key, bytes] = {}
         while True:
-            self._reel = reel
+            self._chunk = chunk
             stills.clear()
-            stills |= reel.stills
-            for values in reel.results:
+            stills |= chunk.stills
+            for values in chunk.results:
                 render = cache(partial(self._pixels.render, values["frame"]))
                 yield StoredResult(**values, _render=render, stills=stills)
-            if reel.ending:
+            if chunk.ending:
                 break
-            reel = self._next_reel()
-        self._ending = reel.ending
-        if reel.error:
-            raise self._named(reel.error)
+            chunk = self._next_chunk()
+        self._ending = chunk.ending
+        if chunk.error:
+            raise self._named(chunk.error)
 
     def unfinished(self) -> tuple[Track, ...]:
         return self._ending.tracks

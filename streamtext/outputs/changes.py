@@ -1,10 +1,10 @@
-"""Tells when a field is news to an output."""
+"""Tells an output which fields have changed."""
 
 from streamtext.records import Field, FrameResult
 
 
 class FieldChanges:
-    """Every field is news on an output's first frame of a source, so a day's file stands alone."""
+    """All count as changed on an output's first frame of a source, so a day's file has them all."""
 
     def __init__(self) -> None:
         self._texts: dict[tuple[str, str], str | None] = {}

@@ -38,7 +38,7 @@ def journal_path() -> Path:
 
 
 class Journal:
-    """If it cannot be used the run goes on, and a later one takes the outputs for foreign files."""
+    """Its errors stop no run. A later `--resume` then needs `--force` to replace the outputs."""
 
     def __init__(self, warn: bool) -> None:
         self._warn = warn

@@ -14,6 +14,10 @@ from streamtext.records import FrameResult, Line, SourceInfo, Track
 
 STANDARD_OUTPUT = "standard output"  # its name in messages
 
+# A line that turns out to be a piece of another is never announced and never ended. An output
+# forgets a line that has not been announced once it has been out of view for this many seconds.
+MAX_UNANNOUNCED_ABSENCE = 5.0
+
 type Status = Literal["complete", "truncated", "failed", "stopped"]
 
 

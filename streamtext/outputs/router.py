@@ -69,7 +69,7 @@ class Router:
         batch: Batch | None = None,
     ) -> None:
         """`viewers` get every source's results, and stay the caller's to close."""
-        # Files come first, so that none is finished only after a wait for a receiver.
+        # Files come first, so that closing them never waits for a receiver on the network.
         self.targets = sorted(targets, key=lambda target: not target.is_file)
         self.viewers = [_Open(viewer, STANDARD_OUTPUT) for viewer in viewers]
         self.batch = batch or Batch([], [], began)
@@ -143,10 +143,10 @@ class Router:
 
     def close(self) -> None:
         """Once every route has ended. One output's failure keeps no other from closing."""
-        with ExitStack() as every_one:
-            every_one.callback(self.batch.close)
+        with ExitStack() as cleanup:
+            cleanup.callback(self.batch.close)
             for entry in reversed(self._entries()):
-                every_one.callback(entry.close)
+                cleanup.callback(entry.close)
 
     def abort(self) -> None:
         """Ends any wait for a receiver. Any thread may call it."""
@@ -155,7 +155,7 @@ class Router:
 
 
 class Route:
-    """One source's way to the outputs. One thread uses it."""
+    """Passes one source's results to its outputs. Only one thread uses it."""
 
     def __init__(self, router: Router, source: SourceInfo, name: str, settings: Settings) -> None:
         self._router, self._source, self._name, self._settings = router, source, name, settings
@@ -209,11 +209,11 @@ class Route:
 
     def end(self, ending: Ending) -> None:
         todays = self._cutter.clip_ending(ending)
-        with ExitStack() as every_one:
+        with ExitStack() as cleanup:
             for target in reversed(self._router.targets):
                 if target in self._entries:
                     own = todays if target.daily else ending
-                    every_one.callback(self._leave, target, own, target.per_source)
+                    cleanup.callback(self._leave, target, own, target.per_source)
             for viewer in self._viewers:
                 with viewer.use() as output:
                     output.end(self._source, ending)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import av
 import pytest
 
+from streamtext.archive.search import search
 from streamtext.outputs.output import Ending
 from tests.outputs.scripted import begin, line, play, routed, router_for
 from tests.support import records, result
@@ -65,6 +66,28 @@ def test_each_day_s_subtitles_line_up_with_its_video(folder):
     with av.open(max(folder.glob("*.mp4"))) as video:
         times = [frame.time for frame in video.decode(video=0)]
     assert times == pytest.approx([i / 25 for i in range(25)])
+
+
+def test_a_piece_that_was_merged_into_another_line_is_not_written_at_midnight(tmp_path):
+    with routed(tmp_path / "{date}.jsonl", live=True) as route:
+        route.write(replace(result(0, clock=clock(0)), in_view=(line("OP", 0, 0, 2),)))
+        whole = (line("OPEN", 200, 200),)
+        route.write(replace(result(200, clock=clock(0)), in_view=whole))
+        route.write(result(201, clock=clock(1)))
+    assert [span[0] for span in spans(min(tmp_path.iterdir()), "line")] == ["OPEN"]
+
+
+def test_a_sign_that_stays_across_midnight_is_found_in_the_new_day_s_archive_at_once(tmp_path):
+    route = begin(router := router_for(tmp_path / "{date}.db"), live=True)
+    for each in play([line("OPEN", 0, 99)], 10):
+        route.write(replace(each, clock=clock(each.frame // 5)))
+    router.flush()
+    days = sorted(tmp_path.glob("*.db"))
+    assert [[source.hits for source in search(day, "open")] for day in days] == [
+        [[(0, "OPEN")]],
+        [[(0.2, "OPEN")]],
+    ]
+    router.close()
 
 
 def test_cameras_that_pass_midnight_at_different_times_share_the_day_s_file(tmp_path):

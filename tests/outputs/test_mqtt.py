@@ -119,7 +119,7 @@ def test_the_login_and_the_certificate_are_checked_and_no_secret_is_shown(
     subprocess.run(["mosquitto_passwd", "-c", "-b", logins, "me", "p@ssMARK"], check=True)
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
     if cause:
-        monkeypatch.setattr(mqtt, "POLICY", replace(mqtt.POLICY, patience=0))
+        monkeypatch.setattr(mqtt, "POLICY", replace(mqtt.POLICY, close_timeout=0))
     offered = certificates.signed if trusted else certificates.own
     secure = f"certfile {offered}", f"keyfile {offered.with_suffix('.key')}"
     with (

@@ -96,6 +96,21 @@ def test_a_webhook_gets_each_match_once_even_after_a_failure(tmp_path, by, texts
     assert streamtext.read_crop(cv2.imdecode(crop, cv2.IMREAD_COLOR)).text == texts[0]
 
 
+def test_a_login_without_a_password_is_sent_with_its_colon():
+    logins = []
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            logins.append(self.headers["Authorization"])
+            self.send_response(204)
+            self.end_headers()
+
+    with servers.http_server(Receiver) as url, routed(url.replace("//", "//token@")) as route:
+        announce(route, ["EXIT"])
+    assert logins == ["Basic " + base64.b64encode(b"token:").decode()]
+
+
 def test_a_line_that_had_not_settled_when_the_run_stopped_is_posted():
     with receiver(lambda _: 204) as (url, accepted):
         route = begin(router := router_for(url))
@@ -182,7 +197,7 @@ def test_a_full_backlog_drops_its_oldest_posts_and_counts_them(monkeypatch, capl
 
 
 def test_posts_to_a_closed_port_are_counted(monkeypatch, caplog):
-    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, patience=0.1))
+    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, close_timeout=0.1))
     with closed_port() as port, routed(f"http://127.0.0.1:{port}/MARK") as route:
         announce(route)
         wait_until(lambda: "refused" in caplog.text)
@@ -216,7 +231,7 @@ def test_sigterm_does_not_break_off_the_posts_that_are_waiting(tmp_path):
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])
 def test_publishing_to_a_closed_port_never_claims_success(scheme, monkeypatch, caplog):
-    monkeypatch.setattr(broadcast, "POLICY", replace(broadcast.POLICY, patience=0.3))
+    monkeypatch.setattr(broadcast, "POLICY", replace(broadcast.POLICY, close_timeout=0.3))
     with closed_port() as port, routed(f"{scheme}://127.0.0.1:{port}/live/MARK") as route:
         for index in range(20):
             route.write(result(index))
@@ -245,7 +260,7 @@ def test_no_receiver_gets_anything_without_a_trusted_certificate(
 ):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
     for module in (webhook, broadcast):
-        monkeypatch.setattr(module, "POLICY", replace(module.POLICY, patience=0))
+        monkeypatch.setattr(module, "POLICY", replace(module.POLICY, close_timeout=0))
     offered = getattr(certificates, certificate)
     streams = rtsp(certificate=offered).secure_urls("live/MARK")
     with receiver(lambda _: 204, offered) as (url, accepted), routed(url, *streams) as route:

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from streamtext.outputs.document.builder import PageBuilder
-from streamtext.outputs.document.stills import Stills
+from streamtext.outputs.document.stills import Stills, StoredResult
 from streamtext.outputs.output import Ending
 from tests.outputs.screenplay import LECTURE, Cue, paragraph, perform, write
 from tests.outputs.scripted import begin, router_for
@@ -123,6 +123,16 @@ def test_cameras_pages_reach_the_disk_as_they_end_and_are_sorted_at_last(tmp_pat
     order = re.findall("door|gate|theory|College|Mito|stopped", path.read_text())
     assert order == [w for name in routes for w in (name, "theory", "College", "Mito", "stopped")]
     assert f"[{epoch.astimezone():%Y-%m-%d %H:%M:%S}]" in path.read_text()
+
+
+def test_the_text_of_a_lost_worker_is_kept_without_the_picture_that_it_never_sent(tmp_path):
+    route = begin(router := router_for(tmp_path / "a.md"))
+    for result in perform([Cue("Cell theory", 0, 1)]):
+        route.write(StoredResult(**vars(result)))
+    route.end(Ending("failed"))
+    router.close()
+    text = (tmp_path / "a.md").read_text()
+    assert "Cell theory" in text and "![" not in text
 
 
 def test_a_value_that_keeps_changing_gets_close_ups_once_the_budget_is_spent():

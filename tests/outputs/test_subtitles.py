@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.outputs.scripted import line, play, routed
+from tests.outputs.scripted import begin, line, play, routed, router_for
 from tests.support import word
 
 TOP, MIDDLE, UPPER, LOWER = ((110, y, 210, y + 16) for y in (8, 90, 146, 166))
@@ -82,6 +82,16 @@ def test_lines_that_are_left_out_but_may_be_subtitles_are_mentioned(srt, caplog)
     aside = replace(line("Who is it?", 0, 19, 2, MIDDLE), words=(word("Who"), word("is")))
     assert cues(srt, play([aside, line("Me.", 0, 19)], 30)) == [(0, 20, "Me.")]
     assert '1 line that may be subtitles, such as "Who is it?"' in caplog.text
+
+
+def test_a_piece_that_is_never_ended_does_not_keep_a_cue_off_the_disk(srt):
+    route = begin(router := router_for(srt))
+    for each in play([line("Hello", 0, 19, 1, LOWER)], 150):
+        piece = (line("He", 0, each.frame, 2, LOWER),) if each.frame < 10 else ()
+        route.write(replace(each, in_view=each.in_view + piece))
+    router.flush()
+    assert srt.read_text() == "1\n00:00:00,000 --> 00:00:00,800\nHello\n\n"
+    router.close()
 
 
 @pytest.mark.parametrize("name", ["a.srt", "a.vtt"])

@@ -12,8 +12,8 @@ from datetime import timedelta
 from itertools import groupby
 
 from streamtext.outputs.document import paragraphs
-from streamtext.outputs.document.page import TOGETHER, Box, Entry, Page, Passage, bounds, overlap
-from streamtext.outputs.document.stays import Stay, Stays, View
+from streamtext.outputs.document.page import SAME_MOMENT, Box, Entry, Page, Passage, bounds, overlap
+from streamtext.outputs.document.stays import UNTIMED, Stay, Stays, View
 from streamtext.outputs.document.stills import Stills
 from streamtext.records import FrameResult, Line
 
@@ -57,11 +57,12 @@ class PageBuilder:
         for line in lines:
             stay = self._stays.close(line)
             if not stay and self._latest:  # all that is known of its view is its own quad
-                stay = Stay(line, line.id, View(replace(self._latest, in_view=(line,)), -1))
+                stay = Stay(line, line.id, View(replace(self._latest, in_view=(line,)), UNTIMED))
             if stay:
                 self._ended.append(stay)
 
     def _is_complete(self, group: list[Stay], now: float) -> bool:
+        """Whether no further line is expected to join these."""
         first, last = min(s.line.end for s in group), max(s.line.end for s in group)
         others = self._stays.open
         if now > last + MAX_WAIT:
@@ -70,9 +71,9 @@ class PageBuilder:
             above = {stay.below for stay in others.values()}
             goes_on = group[-1].below in others or group[0].line.id in above
             return not goes_on or len(group) >= MAX_SCROLLED_LINES
-        # A line that is in view, or hidden since about then, may yet turn out to have left too.
-        return now > first + TOGETHER and not any(
-            stay.settled and abs(stay.line.end - first) <= TOGETHER for stay in others.values()
+        # An open line that was last seen at about the same time may yet end, and join this page.
+        return now > first + SAME_MOMENT and not any(
+            stay.settled and abs(stay.line.end - first) <= SAME_MOMENT for stay in others.values()
         )
 
     def _pages(self, groups: list[list[Stay]], final: bool) -> list[Page]:
@@ -89,20 +90,24 @@ class PageBuilder:
         return sorted(pages, key=lambda page: (page.start, page.rank))
 
     def _by_age(self, group: list[Stay]) -> list[list[Stay]]:
-        """Parts what took an earlier page's place from what outlasted it, as a footer does."""
+        """Splits lines that left together at each time when one replaced an earlier page's text.
 
-        def freed(stay: Stay) -> float:
+        That keeps a footer, which was there all along, off the last slide's page.
+        """
+
+        def vacated(stay: Stay) -> float:
+            """When the text that was in its place before it left."""
             place, start = bounds(stay.view.lines[stay.line.id].quad), stay.line.start
             ends = (
                 end
                 for end, box in self._departed
-                if end <= start + TOGETHER and overlap(box, place)
+                if end <= start + SAME_MOMENT and overlap(box, place)
             )
             return max(ends, default=0.0)
 
-        turns = sorted(freed(stay) - TOGETHER for stay in group)
+        splits = sorted(vacated(stay) - SAME_MOMENT for stay in group)
         in_order = sorted(group, key=lambda stay: stay.line.start)
-        return [list(part) for _, part in groupby(in_order, lambda s: bisect(turns, s.line.start))]
+        return [list(part) for _, part in groupby(in_order, lambda s: bisect(splits, s.line.start))]
 
     def _still_page(self, view: View, stays: list[Stay]) -> Page:
         own = {stay.line.id: stay for stay in stays}
@@ -120,7 +125,7 @@ class PageBuilder:
         return _page(passages, stays, scrolling=False)
 
     def _scrolled_page(self, stays: list[Stay]) -> Page:
-        """Each line is shown in the view of the one before it, if that has as much of it."""
+        """To save pictures, a line shares the view of the one before if that shows it as fully."""
         entries: list[Entry] = []
         views = [stays[0].view]
         for stay in stays[1:]:
@@ -135,7 +140,7 @@ class PageBuilder:
     def _entries(self, view: View, stays: Sequence[Stay], wraps: Sequence[bool]) -> list[Entry]:
         frame, shown = view.result, [view.lines[stay.line.id] for stay in stays]
         still = None
-        if self._stills and view.duration >= 0:
+        if self._stills and view.duration != UNTIMED:
             seconds = 0 if stays[0].scrolling else max(s.line.end - s.line.start for s in stays)
             still = self._stills.take(frame, shown, seconds)
         time, size = frame.time + frame.duration / 2, (frame.width, frame.height)
@@ -155,7 +160,7 @@ def _groups(stays: list[Stay]) -> list[list[Stay]]:
     """Lines at rest that left together, and then paragraphs that scrolled."""
     groups: list[list[Stay]] = []
     for stay in sorted((s for s in stays if not s.scrolling), key=lambda s: s.line.end):
-        if not groups or stay.line.end > groups[-1][0].line.end + TOGETHER:
+        if not groups or stay.line.end > groups[-1][0].line.end + SAME_MOMENT:
             groups.append([])
         groups[-1].append(stay)
     scrolled = {s.line.id: s for s in sorted(stays, key=lambda s: s.rank) if s.scrolling}

@@ -1,4 +1,4 @@
-"""Puts a source's pages in order once all are known, and leaves out what has been given."""
+"""Puts a source's pages in order once all are known, and leaves out repeats."""
 
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.archive.matching import letters
-from streamtext.outputs.document.page import TOGETHER, Box, Page, bounds, overlap
+from streamtext.outputs.document.page import SAME_MOMENT, Box, Page, bounds, overlap
 from streamtext.text.reading_order import reading_order
 
 MIN_DISTINCTIVE = 20  # letters; a shorter text, such as "Yes.", may well be said twice
@@ -42,6 +42,7 @@ class _Summary:
     lines: tuple[tuple[str, Box], ...]
 
     def covers(self, other: _Summary) -> bool:
+        """Whether it has all the other's lines: in the same places, unless both scrolled."""
         anywhere = self.section.scrolling and other.section.scrolling
         return all(
             any(text == own and (anywhere or overlap(box, place)) for own, place in self.lines)
@@ -50,7 +51,7 @@ class _Summary:
 
 
 def _wording(text: str) -> str:
-    """Punctuation is misread often, but in a number it counts."""
+    """The form in which texts are compared: without punctuation, unless they hold a number."""
     return text if any(map(str.isdigit, text)) else letters(text)
 
 
@@ -78,13 +79,13 @@ class Outline:
 
 
 def _without_revisits(pages: list[_Summary]) -> list[Section]:
-    """Of a slide or a headline that is shown several times, the first of its fullest states."""
+    """Keeps only the first of the fullest showings of a slide or a headline that is repeated."""
     kept: set[_Summary] = set()
     holding: defaultdict[str, list[_Summary]] = defaultdict(list)
     for page in sorted(pages, key=lambda page: -len(page.lines)):
         texts = [text for text, _ in page.lines]
-        rivals = min((holding[text] for text in texts), key=len)
-        if sum(map(len, texts)) < MIN_DISTINCTIVE or not any(r.covers(page) for r in rivals):
+        candidates = min((holding[text] for text in texts), key=len)
+        if sum(map(len, texts)) < MIN_DISTINCTIVE or not any(c.covers(page) for c in candidates):
             kept.add(page)
             for text in texts:
                 holding[text].append(page)
@@ -92,7 +93,7 @@ def _without_revisits(pages: list[_Summary]) -> list[Section]:
 
 
 def _without_standing_text(pages: list[Section]) -> list[Section]:
-    """A logo may blink at a cut. A passage is new only if it differs from the last in its place."""
+    """Drops a passage that equals the last one in its place, such as a logo that blinks at cuts."""
     recent: deque[Part] = deque(maxlen=MAX_RECENT)  # the latest first
 
     def is_new(part: Part) -> bool:
@@ -110,10 +111,11 @@ def _without_standing_text(pages: list[Section]) -> list[Section]:
 
 
 def _joins(first: Section, page: Section) -> bool:
+    """Whether both scrolled, or both appeared at one moment and were in view together."""
     if first.scrolling or page.scrolling:
         return first.scrolling and page.scrolling
-    overlaps = min(first.end, page.end) - page.start > TOGETHER or first.start == page.start
-    return page.start - first.start <= TOGETHER and overlaps
+    overlaps = min(first.end, page.end) - page.start > SAME_MOMENT or first.start == page.start
+    return page.start - first.start <= SAME_MOMENT and overlaps
 
 
 def _merged(pages: list[Section]) -> Section:

@@ -18,7 +18,7 @@ class DocumentOutput(Output):
         self.builders: dict[str, PageBuilder] = {}  # of the sources that are open
 
     def expect(self, batch: Mapping[str, Stamp]) -> None:
-        """Comes first, with the sources that the run means to read into it, by name."""
+        """Called before `begin`, with all the sources that are planned for this output, by name."""
 
     def add_page(self, source: str, page: Page) -> None:
         raise NotImplementedError

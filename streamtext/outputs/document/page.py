@@ -7,7 +7,7 @@ from streamtext.records import Line, Quad
 
 type Box = tuple[float, float, float, float]  # left, top, right, bottom
 
-TOGETHER = 0.6  # seconds within which lines come or go as one, as they do in a dissolve
+SAME_MOMENT = 0.6  # seconds within which lines come or go as one, as they do in a dissolve
 
 
 @dataclass(frozen=True)

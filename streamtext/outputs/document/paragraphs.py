@@ -49,7 +49,8 @@ def blocks(lines: Sequence[Line]) -> list[list[Line]]:
 def wraps(block: Sequence[Line]) -> list[bool]:
     """For each line, whether it was broken only because the next word did not fit.
 
-    The items of a list can be of one length too, so some line must go on in lower case.
+    A list's items may fill their lines too, so a block counts as prose only if one of its full
+    lines is followed by a line that begins in lower case.
     """
     room = max(map(_width, block))
     full = [

@@ -8,10 +8,13 @@ from itertools import count, pairwise
 from streamtext.outputs.document.paragraphs import continues, height
 from streamtext.records import FrameResult, Line
 
+UNTIMED = -1.0  # the duration of a provisional view, which any other replaces
 MIN_STEADY = 0.3  # seconds; a briefer view may be part of a transition
 MIN_TRAVEL = 0.25  # of the picture, for a line to count as scrolling
 MAX_REST = 1 / 3  # of a scrolling line's stay, in any one place
-MAX_UNSETTLED = 60.0  # seconds out of view; a line that never settled may never be ended
+# Seconds out of view after which a line that has not settled is forgotten. It may have been merged
+# into another, and then it is never ended.
+MAX_UNSETTLED = 60.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,8 @@ class View:
 
 @dataclass(eq=False)
 class Stay:
+    """What is known of a line from its appearance to its end."""
+
     line: Line  # as last seen
     rank: int  # in the order of appearance, and then of reading
     view: View  # the best
@@ -39,7 +44,7 @@ class Stay:
     _longest_rest: float = 0.0
 
     def move_to(self, line: Line, time: float) -> None:
-        """Motion is taken from a word, since a line's ends stick to the picture's edges."""
+        """Motion is measured on a word, since a line that the picture's edge cuts seems to rest."""
         if line.words and line.words is not self.line.words:
             word = line.words[len(line.words) // 2]
             for before in self.line.words:
@@ -51,10 +56,12 @@ class Stay:
         self.line = line
 
     def offer(self, view: View) -> None:
-        def merit(view: View) -> tuple[bool, int, float]:
+        """Keeps the better view: a steady one, then the one with more words, then the longer."""
+
+        def score(view: View) -> tuple[bool, int, float]:
             return view.duration >= MIN_STEADY, len(view.lines[self.line.id].words), view.duration
 
-        self.view = max(self.view, view, key=merit)
+        self.view = max(self.view, view, key=score)
 
     @property
     def scrolling(self) -> bool:
@@ -71,7 +78,8 @@ class Stays:
         self._texts: list[tuple[int, str, int]] = []  # of the current view
         self._start = self._end = 0.0
         self._frames = 0
-        # The view's frames number 1, 2, 4, 8...: of the latest two, the earlier is near its middle.
+        # The last two of the view's frames number 1, 2, 4, 8... The earlier of them is always a
+        # quarter to half of the way through it, and no other frame has to be kept.
         self._samples: list[FrameResult] = []
 
     def add(self, result: FrameResult) -> None:
@@ -89,14 +97,14 @@ class Stays:
             self._samples = [*self._samples[-1:], result]
         for line in result.in_view:
             if line.id not in self.open:
-                self.open[line.id] = Stay(line, next(self._ranks), View(result, -1))
+                self.open[line.id] = Stay(line, next(self._ranks), View(result, UNTIMED))
             self.open[line.id].move_to(line, result.time)
         for line in result.announced:
             if line.id in self.open:
                 self.open[line.id].settled = True
 
     def offer_view(self) -> None:
-        """Lets the lines in view take the current view, as it is so far, for their best."""
+        """Offers the current view to each of its lines, and notes which line is below which."""
         if not self._samples:
             return
         view = View(self._samples[0], self._end - self._start)
@@ -107,7 +115,7 @@ class Stays:
                     stay.below = following.id
 
     def close(self, line: Line) -> Stay | None:
-        """None for a line that no frame has shown."""
+        """Removes and returns an ended line's stay. None if it is unknown or was forgotten."""
         if any(line.id == shown for shown, _, _ in self._texts):
             self.offer_view()
         if stay := self.open.pop(line.id, None):

@@ -14,7 +14,8 @@ from streamtext.records import FrameResult, Line
 TEXT_HEIGHT = 18  # pixels; a frame is reduced until its text is about this high
 MIN_SIDE, MAX_SIDE = 640, 1280  # of the longer side, unless the frame itself is smaller
 QUALITY = 60
-# A clock would need a picture on every tick. Past the budget, brief text gets a close-up instead.
+# Whole frames of brief text are rationed, or a clock would store one on every tick. Beyond the
+# budget such text gets a close-up.
 SECONDS_PER_STILL = 3.0
 MAX_BURST = 30
 
@@ -32,28 +33,33 @@ class Stills:
     def __init__(self, taken: dict[Key, bytes] | None = None) -> None:
         """Each new picture is also put in `taken`."""
         self._taken = taken
-        self._paid_until = -SECONDS_PER_STILL * MAX_BURST
+        self._empty_at = -SECONDS_PER_STILL * MAX_BURST  # when the token bucket was last empty
         self._latest: tuple[Key, Still] | None = None
 
-    def take(self, result: FrameResult, lines: Sequence[Line], seconds: float) -> Still:
-        """A picture of these lines of the frame, which were shown for so many `seconds`."""
+    def take(self, result: FrameResult, lines: Sequence[Line], seconds: float) -> Still | None:
+        """A picture of these lines of the frame, which were shown for so many `seconds`.
+
+        None if the process that read the frame was lost or stopped before it sent the picture.
+        """
         box: Box = 0, 0, result.width, result.height
         if self._latest and self._latest[0] == (result.frame, box):
             return self._latest[1]
         whole = seconds >= SECONDS_PER_STILL or self._spend(result.time)
         key = result.frame, box if whole else _close_up(result, lines)
-        jpeg = (
-            result.stills[key] if isinstance(result, StoredResult) else _jpeg(result, key[1], whole)
-        )
+        stored = result.stills if isinstance(result, StoredResult) else None
+        jpeg = _jpeg(result, key[1], whole) if stored is None else stored.get(key)
+        if jpeg is None:
+            return None
         if self._taken is not None:
             self._taken[key] = jpeg
         self._latest = key, Still(key[1], jpeg, whole)
         return self._latest[1]
 
     def _spend(self, time: float) -> bool:
-        due = max(self._paid_until, time - SECONDS_PER_STILL * MAX_BURST) + SECONDS_PER_STILL
+        """Takes a token if there is one. The bucket gains one every `SECONDS_PER_STILL`."""
+        due = max(self._empty_at, time - SECONDS_PER_STILL * MAX_BURST) + SECONDS_PER_STILL
         if due <= time:
-            self._paid_until = due
+            self._empty_at = due
         return due <= time
 
 

@@ -51,7 +51,7 @@ class _Source:
     # A camera's lines are stored while they are still in view, and replaced as they change.
     draft_rows: list[int] = field(default_factory=list)
     draft_texts: list[str] = field(default_factory=list)
-    drafted: float = 0.0
+    drafted: float = 0.0  # when they were stored, by the monotonic clock
 
 
 class Archive(DocumentOutput):
@@ -90,7 +90,7 @@ class Archive(DocumentOutput):
             with self._transaction() as archive:
                 self._add_unread(archive)
                 values = self._values(source.info)
-                if not source.info.live:  # what an earlier run read of it gives way
+                if not source.info.live:  # replaces what an earlier run read of it
                     archive.execute(f"DELETE FROM sources WHERE {SAME_SOURCE}", values)
                 source.row = _add_source(archive, values)
         super().write(result)
@@ -103,7 +103,7 @@ class Archive(DocumentOutput):
         )
 
     def _add_unread(self, archive: sqlite3.Connection) -> None:
-        """A source that cannot be read now keeps what an earlier run read of it."""
+        """Lists the sources that gave no frame, but keeps what an earlier run read of one."""
         for source, status in self._unread:
             values = self._values(source, status)
             known = "SELECT 1 FROM sources WHERE place = :place OR name = :name"

@@ -77,7 +77,7 @@ class JsonLines(TrackOutput):
         super().write(result)
 
     def _add_frame(self, result: FrameResult) -> None:
-        if result.words is not self._words[0]:  # a still picture's are encoded once
+        if result.words is not self._words[0]:  # unchanged words are encoded only once
             self._words = result.words, json_line([*map(word_record, result.words)])[:-1]
         self._record(
             "frame",

@@ -33,7 +33,7 @@ def inert_markdown(text: str) -> str:
 
 
 def is_notes_picture(path: str) -> bool:
-    """Notes that are kept beside their videos must not become sources of the next run."""
+    """Whether notes wrote it. A run on their folder must not take it for a source."""
     return bool(re.search(r"-pictures[/\\][0-9a-f]{16}\.jpg$", path))
 
 
@@ -52,7 +52,7 @@ class _Draft:
     outline: Outline = field(default_factory=Outline)
     pages: list[_Page] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)  # one for each page, as they came
-    written: int = 0
+    written: int = 0  # how many of those are in the file
 
 
 class Notes(DocumentOutput):
@@ -117,7 +117,7 @@ class Notes(DocumentOutput):
         for path in self._unused:
             path.unlink(missing_ok=True)
         if self._unused:
-            with suppress(OSError):  # unless it is empty
+            with suppress(OSError):  # it holds other pictures
                 self._folder.rmdir()
 
     def _text(self, text: str, indent: str = "") -> str:

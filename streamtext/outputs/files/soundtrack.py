@@ -9,7 +9,7 @@ from av.container import OutputContainer
 
 from streamtext.sources.packets import without_jumps
 
-RATE = 48_000
+RATE = 48_000  # samples a second
 PACKET_RATE = Fraction(RATE, 1024)  # packets a second, where they state no duration
 
 

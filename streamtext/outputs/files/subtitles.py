@@ -5,7 +5,7 @@ import logging
 import re
 from statistics import median
 
-from streamtext.outputs.files.captions import CaptionJudge
+from streamtext.outputs.files.captions import SubtitleClassifier
 from streamtext.outputs.files.cues import Caption, Cue, blocks_of, cues_of
 from streamtext.outputs.files.file import OutputFile
 from streamtext.outputs.output import TrackOutput
@@ -13,7 +13,7 @@ from streamtext.outputs.wording import timecode
 from streamtext.records import FrameResult, Line
 
 MAX_HEIGHT_RATIO = 1.6  # between a subtitle and the usual one
-MIN_READING_TIME = 0.5  # seconds; no briefer line is worth a warning
+MIN_READING_TIME = 0.5  # seconds; a briefer line is left out without a warning
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Subtitles(TrackOutput):
         self._file, self._choose = file, choose
         self._vtt = file.path.suffix.lower() == ".vtt"
         self._header = b"WEBVTT\n\n" if self._vtt else b""
-        self._judge = CaptionJudge()
+        self._classifier = SubtitleClassifier()
         self._origin: float | None = None  # the source's time that is 0 in the file
         self._waiting: list[Caption] = []  # ended, but an open line may belong with them
         self._cues: list[Cue] = []
@@ -42,13 +42,13 @@ class Subtitles(TrackOutput):
         if self._origin is None:
             # A live source's subtitles go with its saved video, which starts at this frame.
             self._origin = result.time if result.clock else 0.0
-        self._judge.watch(result)
+        self._classifier.observe(result)
         super().write(result)
 
     def add_line(self, source: str, line: Line) -> None:
-        behaves, placed = self._judge.judge(line)
+        behaves, placed = self._classifier.close(line)
         if not self._choose or (behaves and placed):
-            self._waiting.append(self._judge.caption(line))
+            self._waiting.append(self._classifier.caption(line))
         elif behaves and len(line.words) > 1 and line.end - line.start > MIN_READING_TIME:
             self._doubtful += 1
             self._example = self._example or line.text
@@ -82,7 +82,7 @@ class Subtitles(TrackOutput):
         self._written += cues
 
     def flush(self) -> None:
-        self._append(self._of_usual_height(self._finish_cues(self._judge.open_captions)))
+        self._append(self._of_usual_height(self._finish_cues(self._classifier.open_captions)))
 
     def close(self) -> None:
         self._finish_cues([])
@@ -94,13 +94,13 @@ class Subtitles(TrackOutput):
         self._report(cues)
 
     def _report(self, cues: list[Cue]) -> None:
-        odd = sorted({*self._cues} - {*cues})
-        if count := self._doubtful + sum(cue.text.count("\n") + 1 for cue in odd):
+        outliers = sorted({*self._cues} - {*cues})
+        if count := self._doubtful + sum(cue.text.count("\n") + 1 for cue in outliers):
             log.warning(
                 '%s: left out %s that may be subtitles, such as "%s"; --region says where they are',
                 self._file.path,
                 "1 line" if count == 1 else f"{count} lines",
-                self._example or odd[0].text.partition("\n")[0],
+                self._example or outliers[0].text.partition("\n")[0],
             )
         elif not cues and self._origin is not None:
             hint = "--region says where they are, and --reader ppocr reads other scripts"

@@ -6,10 +6,8 @@ import io
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-import numpy as np
-
-from streamtext import geometry
 from streamtext.outputs.changes import FieldChanges
+from streamtext.outputs.document.page import bounds
 from streamtext.outputs.files.file import OutputFile
 from streamtext.outputs.output import Output, TrackOutput
 from streamtext.outputs.wording import utc
@@ -51,7 +49,7 @@ class _Table(TrackOutput):
         super().write(result)
 
     def _add_row(self, source: str, stay: Track | Line, *more: str) -> None:
-        left, top, right, bottom = map(round, geometry.bounds(np.array(stay.quad)).tolist())
+        left, top, right, bottom = map(round, bounds(stay.quad))
         epoch = self._epochs.get(source)
         cells = (
             *(inert(source), stay.id, inert(stay.text), stay.confidence),
@@ -93,7 +91,7 @@ class FieldTable(Output):
 
     def __init__(self, file: OutputFile, names: Sequence[str]) -> None:
         self._file, self._names, self._changes = file, names, FieldChanges()
-        # pandas gives the second column of a name this suffix too.
+        # A field named like a fixed column gets the suffix that pandas would give it.
         headings = (f"{name}.1" if name in SERIES_COLUMNS else name for name in names)
         file.write(csv_header((*SERIES_COLUMNS, *headings)))
 

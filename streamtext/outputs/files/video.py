@@ -52,7 +52,7 @@ class Encoder:
         rate = source.rate or Fraction(1)
         options = {
             "preset": "ultrafast",
-            "x264-params": "cabac=1:deblock=0,0:8x8dct=1",  # what saves most for its time
+            "x264-params": "cabac=1:deblock=0,0:8x8dct=1",  # much smaller, and hardly slower
             "crf": "21",
             "bf": "0",
             "g": str(math.ceil(KEY_INTERVAL * rate)),
@@ -69,7 +69,7 @@ class Encoder:
         stream.time_base = codec.time_base = TIME_BASE
         codec.colorspace, codec.thread_count = BT601, usable_cpus()
         self.origin = first.time if source.live else source.start
-        self._durations: dict[int | None, int] = {}  # the encoder drops them
+        self._durations: dict[int | None, int] = {}  # by timestamp; packets come without them
         self._last = -1
 
     def write(self, result: FrameResult) -> None:

@@ -12,7 +12,7 @@ from streamtext.outputs.network.sender import Policy, Sender, Unavailable
 from streamtext.outputs.output import Output
 from streamtext.records import FrameResult, SourceInfo
 
-POLICY = Policy("frame", backlog=8, max_delay=2.0, patience=1.0)
+POLICY = Policy("frame", backlog=8, max_delay=2.0, close_timeout=1.0)
 TIMEOUT = "5000000"  # microseconds
 MUXERS = {
     "rtsp": ("rtsp", {"rtsp_transport": "tcp", "timeout": TIMEOUT}),
@@ -39,11 +39,11 @@ class Broadcast(Output):
                 muxer, options = MUXERS[urls.scheme(self._url).removesuffix("s")]
                 container = av.open(self._url, "w", muxer, options | tls.ffmpeg_options())
                 self._link = container, Encoder(container, self._source, result)
-                # Connects now. The encoder holds its first frames back, so they prove nothing.
+                # Connects now, or frames that the encoder only buffers would count as delivered.
                 container.start_encoding()
             self._link[1].write(result)
         except av.FFmpegError as error:
-            self._hang_up()
+            self._disconnect()
             refusal = tls.refusal(self._url) if error.errno == errno.EIO else None
             raise Unavailable(refusal or error.strerror) from None  # the full text holds the URL
 
@@ -51,9 +51,9 @@ class Broadcast(Output):
         if self._link:
             with suppress(av.FFmpegError):
                 self._link[1].flush()
-        self._hang_up()
+        self._disconnect()
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         link, self._link = self._link, None
         if link:
             with suppress(av.FFmpegError):

@@ -1,4 +1,4 @@
-"""The news that receivers on the network get, as JSON objects."""
+"""The events that receivers on the network get, as JSON objects."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -10,14 +10,14 @@ PREFIX = "homeassistant"
 
 
 def _identifier(topic: str) -> str:
-    """Of the characters that Home Assistant allows. The hash keeps apart what that makes equal."""
+    """Only characters that Home Assistant allows, and a hash so that it stays unique."""
     return f"{re.sub(r'[^a-zA-Z0-9_-]+', '_', topic)}_{zlib.crc32(topic.encode()):08x}"
 
 
 def discovery(
     field: Field, source: str, source_topic: str, state_topic: str, status_topic: str
 ) -> tuple[str, dict[str, Any]]:
-    """The topic and the message that make a field a sensor, of a device that is its source."""
+    """The topic and the message that declare a field as a sensor, and its source as the device."""
     identifier = _identifier(state_topic)
     config: dict[str, Any] = {
         "name": field.name,

@@ -25,7 +25,7 @@ DEFAULT_TOPIC = "streamtext"
 TIMEOUT = 5.0  # seconds
 KEEP_ALIVE = 20  # seconds; after one and a half of these the broker announces that we are gone
 RECONNECT_DELAYS = (1, 8)  # seconds; it doubles from the one to the other
-POLICY = Policy("message", backlog=2000, max_delay=1.0, patience=TIMEOUT)
+POLICY = Policy("message", backlog=2000, max_delay=1.0, close_timeout=TIMEOUT)
 
 
 class Message(NamedTuple):
@@ -52,7 +52,7 @@ class Mqtt(Output):
         self._answered = threading.Event()  # the first attempt to connect has an outcome
         self._fault: str | None = None  # why the connection was last down
         self._client = self._make_client(url)
-        self._sender = Sender(urls.origin(url), self._publish, POLICY, self._hang_up)
+        self._sender = Sender(urls.origin(url), self._publish, POLICY, self._disconnect)
         self._client.loop_start()
 
     def _make_client(self, url: str) -> paho.Client:
@@ -136,7 +136,7 @@ class Mqtt(Output):
                 return
         raise Refused("it did not answer")  # the client itself sends it again on reconnecting
 
-    def _hang_up(self) -> None:
+    def _disconnect(self) -> None:
         self._answered.wait(TIMEOUT)
         with suppress(Unavailable, Refused):
             self._publish(Message(self._status, b"offline", retain=True))

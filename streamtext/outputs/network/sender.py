@@ -10,8 +10,8 @@ from dataclasses import dataclass
 FIRST_DELAY = 0.25  # seconds before a retry; it doubles with each failure in a row
 MAX_CLOSING_DELAY = 1.0  # seconds between retries once the run is over
 MAX_RETRY_AFTER = 60.0  # seconds of a receiver's own request to wait that are honoured
-MAX_ATTEMPTS = 3  # at an item that the receiver fails on, before later ones go ahead of it
-MAX_STRIKES = 5  # failures of such an item while others get through, before it is dropped
+MAX_ATTEMPTS = 3  # that end in `Failed`, before an item is deferred and later ones go ahead
+MAX_OWN_FAILURES = 5  # of an item while others get through, before it is dropped
 NOTICE_DELAY = 1.0  # seconds of waiting at the end, after which the user is told why
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Unavailable(Exception):
 
 
 class Failed(Exception):
-    """The receiver failed on this item, and the fault may lie with either."""
+    """The receiver answered with an error, which may be its own fault or this item's."""
 
 
 class Refused(Exception):
@@ -38,14 +38,14 @@ class Policy:
     noun: str  # what an item is called in messages
     backlog: int  # items that may wait; beyond that the oldest is dropped
     max_delay: float  # seconds between retries
-    patience: float  # seconds without a delivery, after which `close` gives up
+    close_timeout: float  # seconds without a delivery, after which `close` gives up
 
 
 @dataclass
-class _Parcel[Item]:
+class _Delivery[Item]:
     item: Item
     attempts: int = 0  # that ended in `Failed`
-    strikes: int = 0  # those of them that came after another item's delivery
+    own_failures: int = 0  # those of them that came after another item's delivery
     delivered_before: int = 0  # the sender's count of deliveries at the latest of them
 
 
@@ -67,7 +67,7 @@ class _Backoff:
 class Sender[Item]:
     """Delivers items in order from a thread of its own, and says how many never arrived.
 
-    An item that keeps failing is set aside, and tried again whenever no other is waiting.
+    An item that keeps failing is deferred, and tried again whenever no other is waiting.
     """
 
     def __init__(
@@ -82,9 +82,9 @@ class Sender[Item]:
         `finish` is the thread's last call.
         """
         self._name, self._deliver, self._policy, self._finish = name, deliver, policy, finish
-        self._waiting: deque[_Parcel[Item]] = deque()
-        self._aside: deque[_Parcel[Item]] = deque()
-        self._backoff, self._aside_backoff = _Backoff(), _Backoff()
+        self._waiting: deque[_Delivery[Item]] = deque()
+        self._deferred: deque[_Delivery[Item]] = deque()
+        self._backoff, self._deferred_backoff = _Backoff(), _Backoff()
         self._retry_after = 0.0  # seconds that the receiver has asked for
         self._offered = self._delivered = 0
         self._closing = self._aborted = self._failing = self._overflowing = False
@@ -95,37 +95,37 @@ class Sender[Item]:
     def offer(self, item: Item) -> None:
         """Never waits."""
         with self._changed:
-            self._waiting.append(_Parcel(item))
+            self._waiting.append(_Delivery(item))
             self._offered += 1
             self._trim()
             self._changed.notify()
 
     def _trim(self) -> None:
-        if len(self._waiting) + len(self._aside) > self._policy.backlog:
-            (self._aside or self._waiting).popleft()
+        if len(self._waiting) + len(self._deferred) > self._policy.backlog:
+            (self._deferred or self._waiting).popleft()
             if self._failing and not self._overflowing:
                 self._overflowing = True
                 log.warning("%s: dropping the oldest %ss", self._name, self._policy.noun)
 
     def _run(self) -> None:
-        while parcel := self._take():
+        while delivery := self._take():
             try:
-                self._deliver(parcel.item)
+                self._deliver(delivery.item)
             except (Unavailable, Failed, Refused) as error:
-                self._note_failure(parcel, error)
+                self._note_failure(delivery, error)
             else:
                 self._note_delivery()
         self._finish()
 
-    def _take(self) -> _Parcel[Item] | None:
+    def _take(self) -> _Delivery[Item] | None:
         """Waits until an item is due. None when there will be no more."""
         with self._changed:
-            while not self._aborted and (self._waiting or self._aside or not self._closing):
-                queue = self._waiting or self._aside
+            while not self._aborted and (self._waiting or self._deferred or not self._closing):
+                queue = self._waiting or self._deferred
                 due = max(
                     self._backoff.due(self._closing),
                     self._backoff.since + self._retry_after,
-                    self._aside_backoff.due(self._closing) if queue is self._aside else 0,
+                    self._deferred_backoff.due(self._closing) if queue is self._deferred else 0,
                 )
                 if queue and due <= time.monotonic():
                     return queue.popleft()
@@ -135,38 +135,38 @@ class Sender[Item]:
     def _note_delivery(self) -> None:
         with self._changed:
             self._delivered += 1
-            self._backoff, self._aside_backoff, self._retry_after = _Backoff(), _Backoff(), 0.0
+            self._backoff, self._deferred_backoff, self._retry_after = _Backoff(), _Backoff(), 0.0
             if self._failing and not self._aborted:
                 log.warning("%s: it is taking deliveries again", self._name)
             self._failing = self._overflowing = False
 
-    def _note_failure(self, parcel: _Parcel[Item], error: Exception) -> None:
+    def _note_failure(self, delivery: _Delivery[Item], error: Exception) -> None:
         with self._changed:
-            was_aside = parcel.attempts >= MAX_ATTEMPTS
-            if not (self._failing or self._aborted or was_aside):
+            was_deferred = delivery.attempts >= MAX_ATTEMPTS
+            if not (self._failing or self._aborted or was_deferred):
                 log.warning("%s: %s; carrying on", self._name, error)
                 self._failing = True
             if isinstance(error, Unavailable):
                 self._backoff.fail(self._policy.max_delay)
                 self._retry_after = error.retry_after
-                (self._aside if was_aside else self._waiting).appendleft(parcel)
+                (self._deferred if was_deferred else self._waiting).appendleft(delivery)
             elif isinstance(error, Failed):
-                self._retry_or_set_aside(parcel)
+                self._retry_or_defer(delivery)
             self._trim()
 
-    def _retry_or_set_aside(self, parcel: _Parcel[Item]) -> None:
-        if parcel.attempts and parcel.delivered_before != self._delivered:
-            parcel.strikes += 1
-        parcel.attempts += 1
-        parcel.delivered_before = self._delivered
-        if parcel.attempts < MAX_ATTEMPTS:
+    def _retry_or_defer(self, delivery: _Delivery[Item]) -> None:
+        if delivery.attempts and delivery.delivered_before != self._delivered:
+            delivery.own_failures += 1
+        delivery.attempts += 1
+        delivery.delivered_before = self._delivered
+        if delivery.attempts < MAX_ATTEMPTS:
             self._backoff.fail(self._policy.max_delay)
-            self._waiting.appendleft(parcel)
+            self._waiting.appendleft(delivery)
             return
-        self._backoff = _Backoff()  # the next item does not pay for this one's failures
-        if parcel.strikes < (1 if self._closing else MAX_STRIKES):
-            self._aside_backoff.fail(self._policy.max_delay)
-            self._aside.append(parcel)
+        self._backoff = _Backoff()  # the next item is sent at once
+        if delivery.own_failures < (1 if self._closing else MAX_OWN_FAILURES):
+            self._deferred_backoff.fail(self._policy.max_delay)
+            self._deferred.append(delivery)
 
     def close(self) -> None:
         """Waits for as long as deliveries keep going through."""
@@ -180,7 +180,7 @@ class Sender[Item]:
             now = time.monotonic()
             if delivered != self._delivered:
                 delivered, progressed = self._delivered, now
-            elif now - progressed > self._policy.patience + self._retry_after:
+            elif now - progressed > self._policy.close_timeout + self._retry_after:
                 break
             if not told and now - began > NOTICE_DELAY:
                 # A service manager may kill the process before the final count is printed.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.error import HTTPError, URLError
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 from urllib.request import HTTPRedirectHandler, HTTPSHandler, Request, build_opener
 
 from streamtext import tls, urls
@@ -18,7 +18,7 @@ from streamtext.outputs.output import Ending, Output
 from streamtext.records import FrameResult, SourceInfo
 
 TIMEOUT = 10.0  # seconds
-POLICY = Policy("post", backlog=2000, max_delay=15.0, patience=TIMEOUT)
+POLICY = Policy("post", backlog=2000, max_delay=15.0, close_timeout=TIMEOUT)
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -51,9 +51,9 @@ class Webhook(Output):
         self._url = parts._replace(netloc=host).geturl()
         self._headers = {"Content-Type": "application/json", "User-Agent": "streamtext"}
         if login:
-            self._headers["Authorization"] = (
-                "Basic " + base64.b64encode(unquote(login).encode()).decode()
-            )
+            user, _, password = login.partition(":")  # the colon is sent even without a password
+            credentials = base64.b64encode(unquote_to_bytes(f"{user}:{password}")).decode()
+            self._headers["Authorization"] = f"Basic {credentials}"
         trust = tls.context() if parts.scheme == "https" else None
         self._opener = build_opener(_NoRedirects, HTTPSHandler(context=trust))
         self._events = Events(by, crops=True)

@@ -12,7 +12,7 @@ function timecode(seconds) {
   return (hours ? `${hours}:` : "") + new Date(seconds * 1000).toISOString().slice(14, 21);
 }
 
-// Searches ignore case and accents.
+// For the live page's search, which ignores case and accents.
 function folded(text) {
   return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
 }

@@ -1,4 +1,4 @@
-"""A source's results as bytes, for the way from the process that reads to the one that writes.
+"""A source's results as bytes, which the process that reads sends to the one that writes.
 
 Pixels would cost more to send than to decode, so they stay behind. Only the stills that a document
 takes, and the crops that an output asks for, go along.
@@ -20,8 +20,8 @@ from streamtext.records import FrameResult, SourceInfo
 
 
 @dataclass
-class Reel:
-    """What has happened since the reel before. The last has an `ending`."""
+class Chunk:
+    """A source's results since its previous chunk. Its last chunk has an `ending`."""
 
     info: SourceInfo | None = None  # None if the source did not open
     results: list[dict[str, Any]] = field(default_factory=list)
@@ -47,6 +47,6 @@ class Reel:
         return zstd.compress(data.getvalue(), 1)
 
     @staticmethod
-    def unpack(data: bytes) -> Reel:
-        reel: Reel = pickle.loads(zstd.decompress(data))
-        return reel
+    def unpack(data: bytes) -> Chunk:
+        chunk: Chunk = pickle.loads(zstd.decompress(data))
+        return chunk
