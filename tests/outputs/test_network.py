@@ -2,20 +2,23 @@ import base64
 import json
 import signal
 import socket
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler
-from itertools import count, islice, pairwise
+from itertools import count, islice, pairwise, takewhile
 
 import cv2
 import numpy as np
 import pytest
 
 import streamtext
+from streamtext.cli.session import Session
 from streamtext.errors import SettingsError
 from streamtext.outputs.network import broadcast, sender, webhook
 from streamtext.outputs.output import Ending
@@ -23,14 +26,24 @@ from streamtext.outputs.targets import Target
 from streamtext.records import Field
 from tests import servers
 from tests.outputs.scripted import begin, line, routed, router_for
-from tests.support import cli, picture, records, result, spawn, wait_until, word, write_video
+from tests.support import (
+    cli,
+    picture,
+    records,
+    result,
+    wait_until,
+    word,
+    write_picture,
+    write_video,
+)
 
+FIRST_DELAY = 0.004
 WORDS = [f"word{number}" for number in range(9)]
 
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(sender, "FIRST_DELAY", 0.01)
+    monkeypatch.setattr(sender, "FIRST_DELAY", FIRST_DELAY)
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +142,7 @@ def test_a_webhook_gets_each_change_of_a_field():
 
 
 def test_a_silent_receiver_stalls_nothing_and_its_path_stays_secret(clip, monkeypatch):
-    monkeypatch.setattr(webhook, "TIMEOUT", 0.3)
+    monkeypatch.setattr(webhook, "TIMEOUT", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         run = cli("run", clip, "-o", f"http://127.0.0.1:{silent.getsockname()[1]}/MARK", "-o", "-")
     assert len(records(run.stdout, "frame")) == 50
@@ -146,12 +159,12 @@ def test_a_busy_receiver_gets_every_post_in_order_after_growing_pauses():
     with receiver(answer) as (url, accepted), routed(url) as route:
         announce(route)
     assert accepted == WORDS
-    assert all(b - a >= 0.01 * 2**i for i, (a, b) in enumerate(pairwise(times[4:10])))
+    assert all(b - a >= FIRST_DELAY * 2**i for i, (a, b) in enumerate(pairwise(times[4:10])))
 
 
 @pytest.mark.parametrize("form", ["seconds", "date", "nonsense"])
 def test_retry_after_is_honoured(form, monkeypatch):
-    monkeypatch.setattr(sender, "MAX_RETRY_AFTER", 0.2)
+    monkeypatch.setattr(sender, "MAX_RETRY_AFTER", 0.1)
     date = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     header, times = {"seconds": "3600", "date": date, "nonsense": "soon"}[form], []
 
@@ -161,7 +174,9 @@ def test_retry_after_is_honoured(form, monkeypatch):
 
     with receiver(answer) as (url, accepted), routed(url) as route:
         announce(route, ["EXIT"])
-    assert accepted == ["EXIT"] and times[1] - times[0] >= (0.01 if form == "nonsense" else 0.2)
+    assert accepted == ["EXIT"] and times[1] - times[0] >= (
+        FIRST_DELAY if form == "nonsense" else 0.1
+    )
 
 
 @pytest.mark.parametrize("status", [400, 500, 503])
@@ -175,7 +190,7 @@ def test_a_post_that_is_always_refused_holds_up_no_other_and_is_counted(status, 
 
 
 def test_no_post_is_lost_while_a_receiver_fails_on_all_of_them(monkeypatch):
-    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, max_delay=0.01))
+    monkeypatch.setattr(webhook, "POLICY", replace(webhook.POLICY, max_delay=0.001))
     failures = [500] * 30  # enough to set each post aside
     with (
         receiver(lambda _: failures.pop() if failures else 204) as (url, accepted),
@@ -215,23 +230,26 @@ def test_breaking_off_the_wait_counts_the_posts_that_were_waiting(caplog):
     assert not closing.is_alive() and "9 of 9 posts" in caplog.messages[-1]
 
 
-def test_sigterm_does_not_break_off_the_posts_that_are_waiting(tmp_path):
-    video = write_video(tmp_path / "a.mp4", [picture(("Fire exit", 160, 50), ("Shop", 160, 140))])
-    released = threading.Event()
-    with (
-        receiver(lambda _: 204 if released.wait(60) else 500) as (url, accepted),
-        spawn("run", video, "-o", url) as run,
-    ):
-        assert "waiting; 2 of 2 posts" in run.stderr.readline()
-        run.send_signal(signal.SIGTERM)
-        released.set()
-        assert run.stderr.read() == ""
-    assert accepted == ["Fire exit", "Shop"]
+def test_sigterm_does_not_break_off_the_posts_that_are_waiting(tmp_path, monkeypatch):
+    monkeypatch.setattr(sender, "NOTICE_DELAY", 0.1)
+    source = write_picture(tmp_path / "a.png", ("Fire exit", 160, 50), ("Shop", 160, 140))
+
+    def answer(text):
+        if text == "Fire exit":
+            wait_until(lambda: b"waiting; 2 of 2 posts" in sys.stderr.buffer.getvalue())
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+            time.sleep(0.1)  # in which a run that gave up would say so
+        return 204
+
+    with receiver(answer) as (url, accepted):
+        run = cli("run", source, "-o", url)
+    assert (accepted, run.exit_code) == (["Fire exit", "Shop"], 130)
+    assert run.stderr.count("streamtext:") == 1
 
 
 @pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])
 def test_publishing_to_a_closed_port_never_claims_success(scheme, monkeypatch, caplog):
-    monkeypatch.setattr(broadcast, "POLICY", replace(broadcast.POLICY, close_timeout=0.3))
+    monkeypatch.setattr(broadcast, "POLICY", replace(broadcast.POLICY, close_timeout=0.1))
     with closed_port() as port, routed(f"{scheme}://127.0.0.1:{port}/live/MARK") as route:
         for index in range(20):
             route.write(result(index))
@@ -269,30 +287,69 @@ def test_no_receiver_gets_anything_without_a_trusted_certificate(
     assert not accepted and caplog.text.count("1 of 1") == 3 and "MARK" not in caplog.text
 
 
+def is_on_air(server, path):
+    with socket.create_connection(("127.0.0.1", server.port)) as link:
+        link.sendall(f"DESCRIBE {server.url(path)} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
+        return link.recv(4096).startswith(b"RTSP/1.0 200")
+
+
+@contextmanager
+def publishing(url):
+    """A live source's frames, at five times their speed."""
+    done = threading.Event()
+
+    def publish():
+        with routed(url, live=True) as route:
+            for index in takewhile(lambda _: not done.wait(0.008), count()):
+                route.write(result(index, word("EXIT")))
+
+    with ThreadPoolExecutor() as threads:
+        published = threads.submit(publish)
+        try:
+            yield
+        finally:
+            done.set()
+        published.result()
+
+
+def shows_the_overlay(url):
+    with streamtext.stream(url) as results:
+        return np.ptp(list(islice(results, 3))[-1].image, axis=2).max() > 100
+
+
 @pytest.mark.parametrize("which", [0, 1], ids=["rtsps", "rtmps"])
 def test_the_stream_is_published_to_a_server_with_a_trusted_certificate(
     which, certificates, rtsp, monkeypatch
 ):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
     server = rtsp(certificate=certificates.signed)
-    frames = count()
-
-    def is_on_air():
-        route.write(result(next(frames)))
-        with socket.create_connection(("127.0.0.1", server.port)) as link:
-            link.sendall(f"DESCRIBE {server.url('live/a')} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
-            return link.recv(4096).startswith(b"RTSP/1.0 200")
-
-    with routed(server.secure_urls("live/a")[which], live=True) as route:
-        wait_until(is_on_air)
+    with publishing(server.secure_urls("live/a")[which]):
+        wait_until(lambda: is_on_air(server, "live/a"))
 
 
-@pytest.mark.parametrize("scheme", ["rtsp", "rtmp"])
-def test_the_annotated_stream_is_republished(rtsp, tmp_path, scheme):
-    server = rtsp(rtmp=scheme == "rtmp")
-    url = f"{scheme}://127.0.0.1:{server.port if scheme == 'rtsp' else server.rtmp_port}/live/out"
-    with spawn("run", write_video(tmp_path / "a.mp4", [picture("EXIT")] * 1000), "-o", url) as run:
-        with streamtext.stream(url, wait=True) as results:
-            image = list(islice(results, 3))[-1].image
-        run.terminate()
-    assert np.ptp(image, axis=2).max() > 100  # the overlay's colour
+def test_the_annotated_stream_is_republished_over_rtmp(rtsp, recwarn):
+    server = rtsp(rtmp=True)
+    with publishing(url := f"rtmp://127.0.0.1:{server.rtmp_port}/live/a"):
+        wait_until(lambda: is_on_air(server, "live/a"))
+        assert shows_the_overlay(url)
+    assert not [warning for warning in recwarn if "options" in str(warning.message)]
+
+
+def test_a_file_is_republished_over_rtsp_at_its_own_speed(rtsp, tmp_path, monkeypatch):
+    monkeypatch.setattr("streamtext.outputs.files.video.KEY_INTERVAL", 0.1)
+    server, sessions, start = rtsp(), [], Session.start
+    monkeypatch.setattr(Session, "start", lambda self: (sessions.append(self), start(self)))
+    video = write_video(tmp_path / "a.mp4", [picture("EXIT")] * 500)
+
+    def watch():
+        try:
+            wait_until(lambda: is_on_air(server, "live/a"))
+            return shows_the_overlay(server.url("live/a"))
+        finally:
+            sessions[0].stop()
+
+    with ThreadPoolExecutor() as threads:
+        began, watched = time.monotonic(), threads.submit(watch)
+        run = cli("run", video, "-o", server.url("live/a"), "-o", "-")
+    assert watched.result()
+    assert records(run.stdout, "frame")[-1]["time"] < time.monotonic() - began

@@ -21,6 +21,27 @@ from tests.support import cli, picture, result, word, write_video
 MARKUP = "</script><img/src=x/onerror=boom()><!--"
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    with browser.new_page() as tab:
+        yield tab
+
+
+@pytest.fixture
+def page(tab):
+    """The tests share one tab, since a new one takes longer than most of them."""
+    errors = []
+
+    def note(error):
+        errors.append(error)
+
+    tab.set_viewport_size({"width": 1000, "height": 600})
+    tab.on("pageerror", note)
+    yield tab
+    tab.remove_listener("pageerror", note)
+    assert not errors
+
+
 @pytest.fixture
 def report(page, tmp_path):
     def show(sources, **settings):
@@ -57,16 +78,18 @@ def test_a_hit_opens_the_video_at_its_moment_or_else_the_stored_picture(page, tm
 
 def test_the_report_finds_what_the_archive_does(page, report):
     report({"a.mp4": PHRASES})
-    for query, fuzzy, lines in QUERIES:
-        found = page.evaluate(
-            """([query, fuzzy]) => {
-                history.replaceState(null, "", "#" + new URLSearchParams({ q: query, ...(fuzzy && { fuzzy }) }));
-                dispatchEvent(new Event("popstate"));
-                return [...document.querySelectorAll("#count, .line:has(mark)")].map((node) => node.textContent);
-            }""",
-            [query, fuzzy],
-        )
-        assert found == ["1 hit in 1 source" if lines else "0 hits in 0 sources", *lines], query
+    found = page.evaluate(
+        """(queries) => queries.map(([query, fuzzy]) => {
+            history.replaceState(null, "", "#" + new URLSearchParams({ q: query, ...(fuzzy && { fuzzy }) }));
+            dispatchEvent(new Event("popstate"));
+            return [query, ...[...document.querySelectorAll("#count, .line:has(mark)")].map((node) => node.textContent)];
+        })""",
+        [[query, fuzzy] for query, fuzzy, _ in QUERIES],
+    )
+    assert found == [
+        [query, "1 hit in 1 source" if lines else "0 hits in 0 sources", *lines]
+        for query, _, lines in QUERIES
+    ]
     page.fill("#search", "lodz and strasse")
     expect(page.locator("mark")).to_have_text("Łódź and Straße")
 

@@ -1,6 +1,7 @@
 import csv
 import json
-import signal
+import subprocess
+import sys
 from dataclasses import replace
 
 import av
@@ -15,7 +16,6 @@ from tests.support import (
     picture,
     records,
     result,
-    spawn,
     wait_until,
     word,
     write_picture,
@@ -142,18 +142,22 @@ def test_the_saved_video_plays_anywhere_with_its_times_and_sound(tmp_path):
 
 def test_a_killed_live_run_leaves_what_had_finished(tmp_path):
     first, second = (picture((text, 160, 165), height=20) for text in ("Fire exit", "Wrong way"))
-    video = write_video(tmp_path / "in.mp4", ([first] * 25 + [second] * 50) * 15)
+    video = write_video(tmp_path / "in.mp4", ([first] * 15 + [second] * 25) * 15)
     outputs = {suffix: tmp_path / f"a.{suffix}" for suffix in SUFFIXES}
 
     def has(suffix, text):
         return outputs[suffix].exists() and text in outputs[suffix].read_bytes()
 
-    with spawn("run", video, "--realtime", *(f"-o{path}" for path in outputs.values())) as run:
-        wait_until(lambda: all(has(suffix, b"exit") for suffix in ("srt", "vtt", "csv")))
-        wait_until(
-            lambda: has("html", b"Fire exit") and has("png", b"IEND") and has("mp4", b"moof")
-        )
-        run.send_signal(signal.SIGKILL)
+    hurried = "from streamtext.cli import main, session; session.FLUSH_INTERVAL = 0.1; main.main()"
+    command = [sys.executable, "-c", hurried, "run", video, "--realtime"]
+    with subprocess.Popen([*command, *(f"-o{path}" for path in outputs.values())]) as run:
+        try:
+            wait_until(
+                lambda: all(has(suffix, b"exit") for suffix in ("srt", "vtt", "csv", "html"))
+            )
+            wait_until(lambda: has("png", b"IEND") and has("mp4", b"moof"))
+        finally:
+            run.kill()
     log = outputs["jsonl"].read_text()
     assert records(log, "track") and not records(log, "end")
     with av.open(outputs["mp4"]) as saved:

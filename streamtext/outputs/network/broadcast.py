@@ -36,8 +36,10 @@ class Broadcast(Output):
     def _send(self, result: FrameResult) -> None:
         try:
             if self._link is None:
-                muxer, options = MUXERS[urls.scheme(self._url).removesuffix("s")]
-                container = av.open(self._url, "w", muxer, options | tls.ffmpeg_options())
+                scheme = urls.scheme(self._url)
+                muxer, options = MUXERS[scheme.removesuffix("s")]
+                trust = tls.ffmpeg_options() if scheme.endswith("s") else {}  # PyAV warns if unused
+                container = av.open(self._url, "w", muxer, options | trust)
                 self._link = container, Encoder(container, self._source, result)
                 # Connects now, or frames that the encoder only buffers would count as delivered.
                 container.start_encoding()
