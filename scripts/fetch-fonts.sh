@@ -29,38 +29,60 @@ titillium-web ubuntu unbounded urbanist varela-round vt323 work-sans young-serif
 
 # Web fonts, which are smaller; their Latin subset is used.
 web="
-abel aclonica acme actor adamina advent-pro aladin alata alatsi aldrich aleo alfa-slab-one alice
-alike allan allerta-stencil almendra amarante amaranth amiri andada-pro andika
-annie-use-your-telescope antic-slab arapey architects-daughter archivo-narrow arima armata artifika
-arvo asul atma averia-libre baloo-2 balsamiq-sans basic baumans belanosima belleza bellota benchnine
-berkshire-swash bevan bigshot-one biorhyme black-ops-one boogaloo bowlby-one-sc brawler bree-serif
-bubbler-one buenard cagliostro calistoga cantata-one caprasimo capriola carme carrois-gothic
-catamaran caudex caveat-brush changa-one chango charm chau-philomene-one chelsea-market cherry-swash
-coda concert-one contrail-one convergence cookie copse corben courgette coustard
-covered-by-your-grace crete-round cuprum cutive cutive-mono damion days-one delius delius-unicase
-didact-gothic dosis doto economica electrolize elsie encode-sans-condensed engagement englebert
-enriqueta expletus-sans fahkwang fanwood-text faster-one federo felipa fjalla-one fjord-one flamenco
-fondamento forum francois-one fresca fugaz-one gaegu galada germania-one gilda-display glegoo gluten
-goldman gorditas goudy-bookletter-1911 graduate grand-hotel grandstander grenze gruppo gudea habibi
-hammersmith-one handlee hepta-slab homenaje iceland imprima inder itim jaldi jockey-one josefin-slab
-judson julee julius-sans-one just-me-again-down-here k2d kameron kaushan-script kelly-slab khand
-kite-one knewave kodchasan kotta-one kreon krona-one kurale lacquer leckerli-one lekton lemon
-lemonada life-savers limelight literata lobster-two londrina-solid love-ya-like-a-sister lustria
-magra mali mansalva marcellus marmelad marvel mclaren medievalsharp merienda merriweather
-metamorphous metrophobic michroma mirza molengo monda montaga mouse-memoirs mr-dafoe neucha neuton
-news-cycle niconne nixie-one nobile norican norwester noticia-text nova-mono nova-square offside
-old-standard-tt oregano overlock ovo pangolin passion-one pathway-gothic-one patrick-hand-sc
-patua-one paytone-one petrona philosopher piedra pirata-one pixelify-sans play playball playpen-sans
-podkova poetsen-one poiret-one pompiere pontano-sans prata pridi prosto-one puritan quando quantico
-racing-sans-one radley rambla rammetto-one ranchers rancho rationale reem-kufi revalia ribeye risque
-rochester rokkitt ropa-sans rosario rowdies ruda rufina ruluko saira-extra-condensed
-saira-stencil-one salsa sanchez sansita sansita-swashed scada sedgwick-ave shadows-into-light-two
-shantell-sans short-stack shrikhand sigmar-one signika simonetta skranji slackey sniglet sofia
-solway spicy-rice spinnaker squada-one sriracha staatliches stardos-stencil stint-ultra-condensed
-strait sue-ellen-francisco suez-one sunshiney supermercado-one syncopate telex tienne titan-one
-tomorrow trirong trocchi turret-road ubuntu-condensed uncial-antiqua unica-one unkempt unna
-vast-shadow vidaloka viga volkhov vollkorn voltaire wallpoet walter-turncoat wellfleet wendy-one
-yanone-kaffeesatz yatra-one yellowtail yeseva-one yesteryear yusei-magic zen-dots"
+abel aclonica acme actor adamina advent-pro agbalumo aladin alata alatsi aldrich aleo alfa-slab-one
+alice alike alkatra allan allerta-stencil allura almendra amarante amaranth amiri andada-pro andika
+annie-use-your-telescope antic-slab arapey arbutus-slab architects-daughter archivo-narrow arima
+arizonia armata artifika arvo astloch asul atma atomic-age aubrey autour-one averia-libre bad-script
+bagel-fat-one bahiana baloo-2 balsamiq-sans basic baskervville baumans belanosima belleza bellota
+benchnine bentham berkshire-swash bevan bigelow-rules bigshot-one bilbo biorhyme birthstone
+black-han-sans black-ops-one boogaloo bowlby-one bowlby-one-sc brawler bree-serif bruno-ace
+bubbler-one buenard bungee-inline bungee-shade butcherman cabin-sketch caesar-dressing cagliostro
+calistoga calligraffitti cantata-one cantora-one caprasimo capriola carattere carme carrois-gothic
+carrois-gothic-sc catamaran caudex caveat-brush cedarville-cursive ceviche-one changa changa-one
+chango charm chau-philomene-one chelsea-market cherry-swash chicle chonburi clicker-script coda
+codystar coiny combo concert-one condiment contrail-one convergence cookie copse corben courgette
+coustard covered-by-your-grace crete-round croissant-one cuprum cutive cutive-mono damion days-one
+dela-gothic-one delius delius-unicase didact-gothic diplomata dosis dotgothic16 doto dynalight
+dynapuff eagle-lake economica electrolize elsie emblema-one emilys-candy encode-sans-condensed
+engagement englebert enriqueta euphoria-script expletus-sans fahkwang fanwood-text fascinate
+faster-one federant federo felipa fira-sans-extra-condensed fjalla-one fjord-one flamenco fondamento
+fontdiner-swanky forum francois-one freckle-face fredericka-the-great fresca frijole fugaz-one gaegu
+galada galindo gasoek-one geo germania-one gilda-display glegoo gloock gluten goldman gorditas
+goudy-bookletter-1911 graduate grand-hotel grandstander gravitas-one grechen-fuemen grenze griffy
+gruppo gudea gugi habibi hammersmith-one hanalei-fill handlee happy-monkey henny-penny hepta-slab
+holtwood-one-sc homemade-apple homenaje iceberg iceland im-fell-dw-pica imprima inder irish-grover
+italianno itim jacques-francois-shadow jaldi jockey-one jolly-lodger josefin-slab joti-one judson
+julee julius-sans-one just-another-hand just-me-again-down-here k2d kablammo kameron kaushan-script
+kavoon keania-one kelly-slab kenia khand kite-one knewave kodchasan kotta-one kranky kreon kristi
+krona-one krub kurale la-belle-aurore lacquer lancelot leckerli-one lekton lemon lemonada
+life-savers lily-script-one limelight literata lobster-two londrina-outline londrina-shadow
+londrina-solid love-ya-like-a-sister lustria macondo magra maiden-orange mali mansalva marcellus
+margarine marko-one marmelad marvel mclaren meddon medievalsharp megrim merienda merriweather
+metal-mania metamorphous metrophobic michroma milonga mirza modak modern-antiqua molengo molle monda
+monoton montaga montez mountains-of-christmas mouse-memoirs mr-dafoe mystery-quest neucha neuton
+new-rocker news-cycle niconne nixie-one nobile norican norwester nosifer nothing-you-could-do
+noticia-text nova-cut nova-flat nova-mono nova-round nova-script nova-slim nova-square odibee-sans
+offside old-standard-tt oldenburg oleo-script-swash-caps oooh-baby oregano over-the-rainbow overlock
+ovo pangolin parisienne passero-one passion-one pathway-gothic-one patrick-hand-sc pattaya patua-one
+paytone-one peralta petit-formal-script petrona philosopher piedra pinyon-script pirata-one
+pixelify-sans plaster play playball playpen-sans playwrite-us-trad podkova poetsen-one poiret-one
+poller-one pompiere pontano-sans port-lligat-slab pragati-narrow prata pridi princess-sofia
+prosto-one protest-riot protest-strike puritan purple-purse quando quantico quintessential qwigley
+racing-sans-one radley rambla rammetto-one rampart-one ranchers rancho rationale redressed reem-kufi
+reenie-beanie revalia ribeye risque rochester rock-salt rokkitt romanesco ropa-sans rosario
+rouge-script rowdies rozha-one rubik-dirt ruda rufina ruge-boogie ruluko ruslan-display sacramento
+sail saira-condensed saira-extra-condensed saira-stencil-one salsa sanchez sancreek sansita
+sansita-swashed sarina scada seaweed-script sedgwick-ave seymour-one shadows-into-light-two
+shantell-sans shojumaru short-stack shrikhand sigmar-one signika simonetta sirin-stencil six-caps
+skranji slackey smokum smooch-sans smythe sniglet sofadi-one sofia sofia-sans-extra-condensed solway
+sonsie-one spicy-rice spinnaker spirax squada-one sriracha staatliches stalemate stalinist-one
+stardos-stencil stint-ultra-condensed stoke strait style-script sue-ellen-francisco suez-one
+sunshiney supermercado-one swanky-and-moo-moo syncopate tangerine tektur telex the-girl-next-door
+tienne tilt-neon tilt-warp titan-one tomorrow trade-winds trirong trocchi trochut turret-road
+ubuntu-condensed ultra uncial-antiqua unica-one unifrakturcook unifrakturmaguntia unkempt unlock
+unna vampiro-one vast-shadow vibur vidaloka viga voces volkhov vollkorn voltaire
+waiting-for-the-sunrise wallpoet walter-turncoat wellfleet wendy-one wire-one yanone-kaffeesatz
+yatra-one yellowtail yeseva-one yesteryear yusei-magic zen-dots zeyada"
 
 debian="
 3270 adf-gillius adf-universalis b612 croscore crosextra-carlito dejavu-core dejavu-extra dseg

@@ -30,6 +30,7 @@ class Plane(IntEnum):
 
 
 READER_HEIGHT = 32
+READER_STRIDE = 4  # columns in one step of the lattice
 READER_WIDTHS = (32, 48, 64, 96, 128, 192, 256, 320, 384, 512, 640, 768, 1024, 1280, 1536)
 READER_MARGINS = (0.18, 0.10)  # at the ends and the sides of a tight box, in text heights
 READER_STRETCH = 1.5  # for a second look, which gives narrow letters more steps

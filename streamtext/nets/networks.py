@@ -85,6 +85,19 @@ class TextMap(nn.Module):
         return self.head(self.up4(by4 + doubled(x)))
 
 
+class Refinement(nn.Sequential):
+    """A residual block that adds nothing until it is trained, so a network can grow by it."""
+
+    def __init__(self, size: int) -> None:
+        gate = nn.BatchNorm2d(size)
+        nn.init.zeros_(gate.weight)
+        second = nn.Conv2d(size, size, 3, padding=1, bias=False)
+        super().__init__(conv(size, size), nn.Sequential(second, gate))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x + super().forward(x)).relu()
+
+
 class WideContext(nn.Module):
     """Adds what the letters for about a word each way say, such as their case and language.
 
@@ -108,6 +121,8 @@ class WideContext(nn.Module):
 class Reader(nn.Module):
     """BGR crops, 32 high and a multiple of 8 wide, to log-probabilities (n, w / 4, classes)."""
 
+    GROWN = ("strokes", "shapes", "wide_context")  # the parts that version 0.1's weights lack
+
     def __init__(self, classes: int = CLASSES) -> None:
         super().__init__()
         size = 192
@@ -118,6 +133,7 @@ class Reader(nn.Module):
             stage(48, 96, (2, 1)),
             conv(96, size, (4, 1), padding=0),
         )
+        self.strokes, self.shapes = Refinement(48), Refinement(96)
         self.whole_word = nn.Conv2d(size, size, 1)
         self.context = nn.Sequential(*(row_residual(size, reach) for reach in (1, 3, 1)))
         self.wide_context = WideContext(size, 256)
@@ -127,7 +143,8 @@ class Reader(nn.Module):
         x = planes(crops)
         x = x - x.mean((2, 3), keepdim=True)
         x = x / (x.abs().mean((1, 2, 3), keepdim=True) + 0.03)
-        x = self.features(x)
+        x = self.strokes(self.features[:3](x))
+        x = self.features[4](self.shapes(self.features[3](x)))
         x = self.context[0](x + self.whole_word(x.mean(3, keepdim=True)))
         x = self.context[2](self.context[1](self.wide_context(x)))
         return self.head(x).squeeze(2).transpose(1, 2).float().log_softmax(-1)

@@ -19,19 +19,21 @@ from streamtext import geometry
 from streamtext.errors import ModelError
 from streamtext.geometry import Array
 from streamtext.nets.batching import Batcher
+from streamtext.nets.cuda_graphs import Graphed
 from streamtext.nets.networks import NETWORKS, Reader
 from streamtext.nets.store import ModelStore
 
 TYPES = {"uint8": torch.uint8, "float32": torch.float32}
-MOST_ITEMS = 2048  # in one pass, which bounds the memory that a noisy frame's components take
+MIN_VALUES = 100_000  # in a batch; a smaller one takes a GPU just as long
+MAX_ITEMS = 2048  # in one pass, which bounds the memory that a noisy frame's components take
 
 
 def load_network(store: ModelStore, name: str) -> nn.Module:
     state = safetensors.torch.load(store.read(f"{name}.safetensors"))
     network = Reader(len(state["head.bias"])) if name == "reader" else NETWORKS[name]()
     if isinstance(network, Reader):
-        # A reader of version 0.1 has no wide context, and an untrained one changes nothing.
-        state = network.wide_context.state_dict(prefix="wide_context.") | state
+        untrained = network.state_dict()  # in which the grown parts change nothing
+        state = {key: untrained[key] for key in untrained if key.startswith(Reader.GROWN)} | state
     network.load_state_dict(state)
     return network.eval()
 
@@ -104,6 +106,7 @@ class TorchNetwork:
             network = load_network(store, name)
             self._network = network.to(device.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._device, self._half, self._batcher = device, half, Batcher(self._run)
+        self._forward = Graphed(self._eager) if device.name == "cuda" else self._eager
 
     def __call__(self, batch: Array | Tensor) -> Array:
         with self._device.working():
@@ -113,7 +116,21 @@ class TorchNetwork:
             return output.contiguous().cpu().numpy()
 
     def _run(self, batches: list[Tensor]) -> list[Tensor]:
-        half = self._half and batches[0].dtype == torch.uint8
-        with self._device.working(), torch.autocast(self._device.name, torch.float16, half):
-            output = torch.cat([*map(self._network, torch.cat(batches).split(MOST_ITEMS))]).float()
+        with self._device.working():
+            output = torch.cat([*map(self._padded, torch.cat(batches).split(MAX_ITEMS))])
             return list(output.split([len(batch) for batch in batches]))
+
+    def _padded(self, inputs: Tensor) -> Tensor:
+        """Each new shape is planned and recorded anew, so batches are padded to a few sizes."""
+        count = len(inputs)
+        size = max(
+            1 << (count - 1).bit_length(), 1 << (MIN_VALUES // inputs[0].numel()).bit_length()
+        )
+        padded = inputs.new_zeros(min(size, MAX_ITEMS), *inputs.shape[1:])
+        padded[:count] = inputs
+        return self._forward(padded)[:count].to(torch.float32, copy=True)
+
+    def _eager(self, inputs: Tensor) -> Tensor:
+        half = self._half and inputs.dtype == torch.uint8
+        with torch.autocast(self._device.name, torch.float16, half, cache_enabled=False):
+            return self._network(inputs)

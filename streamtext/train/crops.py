@@ -15,6 +15,7 @@ from streamtext.train.synth import camera, paint
 
 INK_HEIGHT = 26  # of the text in a crop, in pixels
 UPSIDE_DOWN_SHARE = 0.03  # steep text is read both ways, and the wrong way should give nothing
+ASKEW_SHARE = 0.12
 REVERSIBLE = frozenset("01689HIMNOSWXZbdlnopqsuxz")  # upside down, these still look like letters
 
 
@@ -52,6 +53,15 @@ def loosen(rng: Random, quad: Array, amount: float = 1.0) -> Array:
     )
 
 
+def now_and_then_askew(rng: Random, quad: Array) -> Array:
+    """The quad, or a box around it that the text climbs or falls across, as in a user's crop."""
+    if rng.random() > ASKEW_SHARE:
+        return quad
+    run = geometry.along(quad)
+    slope = min(float(geometry.heights(quad) / geometry.widths(quad)), 0.45) * rng.uniform(-1, 1)
+    return geometry.enclose(quad, run + slope * np.array([-run[1], run[0]]))
+
+
 def stretch(rng: Random) -> float:
     """Doubtful words get a second, wider look."""
     return 1.0 if rng.random() < 0.8 else READER_STRETCH
@@ -82,6 +92,10 @@ def painted(rng: Random, material: Material, mask: Array, outlined: bool = False
     crop = paint.paint(rng, ground, mask, INK_HEIGHT, outlined)
     if rng.random() < 0.15:  # glare or shade
         crop = cv2.addWeighted(crop, 1, paint.shaded(rng, mask.shape, (128, 128, 128), 40), 1, -128)
+    if rng.random() < 0.12:  # a reflection in glass, or a texture that runs through the letters
+        share = rng.uniform(0.1, 0.35)
+        photo = material.background(rng, mask.shape[1], mask.shape[0])
+        crop = cv2.addWeighted(photo, share, crop, 1 - share, 0)
     return crop
 
 

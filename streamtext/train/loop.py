@@ -1,7 +1,7 @@
 """The training loop that all networks share: time-budgeted, resumable, on CPU or CUDA."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from streamtext.geometry import Array
 from streamtext.train.muon import has_bf16, optimisers_for
+from streamtext.train.replay import GPU_MEMORY_SHARE, Augment, Batch, echoed, replayed
 
 LEARNING_RATE = 2e-3
 WARM_UP_STEPS = 150
@@ -49,16 +50,29 @@ class _Stream(IterableDataset[tuple[Array, ...]]):
         return self.batches(Random(f"{self.seed} {worker.id if worker else 0}"))
 
 
+def _loader(batches: Batches, augment: Augment | None, plan: Plan, seed: str) -> Generator[Batch]:
+    loader = DataLoader(_Stream(batches, seed), batch_size=None, num_workers=plan.loaders)
+    fresh = ([part.to(plan.device) for part in batch] for batch in loader)
+    if augment is None:
+        return fresh
+    if plan.device == "cpu":
+        return echoed(Random(seed), fresh, augment)
+    memory = torch.cuda.get_device_properties().total_memory
+    return replayed(Random(seed), fresh, augment, GPU_MEMORY_SHARE * memory)
+
+
 def fit(
     network: nn.Module,
     batches: Batches,
     loss: Callable[..., Tensor],
     plan: Plan,
     report: Callable[[str], None],
+    augment: Augment | None = None,
 ) -> tuple[nn.Module, int]:
     """Trains until the budget is spent. Returns a running average of the weights, and the steps.
 
     A batch's first array is the network's input; the others follow its output into `loss`.
+    With `augment`, batches are used more than once.
     """
     network.to(plan.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     if plan.fixed_norms:
@@ -79,14 +93,13 @@ def fit(
         torch.save((steps, spent, [part.state_dict() for part in stateful]), partial)
         partial.replace(plan.checkpoint)
 
-    stream = _Stream(batches, f"{plan.seed} {steps}")
-    loader = iter(DataLoader(stream, batch_size=None, num_workers=plan.loaders))
+    loader = _loader(batches, augment, plan, f"{plan.seed} {steps}")
     budget, began, saved = plan.minutes * 60, time.monotonic() - spent, spent
     losses = []
     while spent < budget:
         if 1 - spent / budget < plan.fixed_norms:
             network.eval()
-        inputs, *labels = (part.to(plan.device) for part in next(loader))
+        inputs, *labels = next(loader)
         with torch.autocast(plan.device, torch.bfloat16, enabled=has_bf16(plan.device)):
             output = network(inputs)
         error = loss(output.float(), *labels)
@@ -107,4 +120,5 @@ def fit(
             mean = torch.stack(losses).mean()
             report(f"{spent / 60:.0f} of {plan.minutes:g} min, step {steps}, loss {mean:.4f}")
             saved, losses = spent, []
+    loader.close()
     return average.module.cpu().eval(), steps

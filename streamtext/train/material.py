@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -124,19 +124,23 @@ class Material:
         """Sheets of lines from libass; none if ffmpeg lacks it."""
         rng = Random(0)
         sheets = subtitles.sheets(rng, self.fonts, partial(self.background, rng))
-        return self._rendered("subtitles", sheets) if self.sheets and subtitles.available() else []
+        return self._rendered("subtitles", sheets, subtitles.available)
 
     @cached_property
     def screens(self) -> list[Photo]:
         """Sheets of lines from Chromium; none if it is not installed."""
         sheets = screens.sheets(Random(0), self.fonts)
-        return self._rendered("screens", sheets) if self.sheets and screens.available() else []
+        return self._rendered("screens", sheets, screens.available)
 
-    def _rendered(self, name: str, sheets: Iterator[Sheet]) -> list[Photo]:
+    def _rendered(
+        self, name: str, sheets: Iterator[Sheet], able: Callable[[], bool]
+    ) -> list[Photo]:
         """Renders on first use and keeps the result, since the programs are slow to start."""
         folder = self.work / f"{name}-{self.sheets}"
         index = folder / "labels.json"  # written last, so that an interrupted run starts again
         if not index.exists():
+            if not (self.sheets and able()):
+                return []
             folder.mkdir(parents=True, exist_ok=True)
             entries = {}
             for number, (picture, labels) in enumerate(islice(sheets, self.sheets)):

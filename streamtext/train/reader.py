@@ -1,7 +1,6 @@
 """Training the reader: the mix of its samples, its batches and its loss."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache
 from random import Random
 
@@ -11,16 +10,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from streamtext.geometry import Array
-from streamtext.nets.alphabet import BLANK, CHARACTERS, CLASSES, INDEX, plain
+from streamtext.nets.alphabet import BLANK, CHARACTERS, INDEX, plain
+from streamtext.nets.layouts import READER_STRIDE
 from streamtext.train import line_samples, panel_samples, real_samples, word_samples
+from streamtext.train.augment import recoloured, warped
 from streamtext.train.crops import Match, Sample
 from streamtext.train.material import Material
-from streamtext.train.synth import camera
 
 BATCH_COLUMNS = 8192  # crops of one width fill a batch: 64 of width 128
 MAX_WIDTH = 1024
-ECHO_POOL = 3000  # samples that wait to be used again
-FIXED_NORMS = 0.3  # see `Plan`: wide batches hold lines, and narrow ones words
+FIXED_NORMS = 0.4  # see `Plan`: wide batches hold lines, and narrow ones words
 
 Sampler = Callable[[Random, Material], Sample | None]  # None for an attempt that failed
 
@@ -28,24 +27,24 @@ Sampler = Callable[[Random, Material], Sample | None]  # None for an attempt tha
 def mix(material: Material) -> dict[Sampler, float]:
     """Each kind's share of the pixel columns, and so of the training time."""
     shares: dict[Sampler, float] = {
-        word_samples.rendered_word: 23,
+        word_samples.rendered_word: 33,
         word_samples.lone_character: 0.8,
         word_samples.rendered_stamp: 2,
         line_samples.rendered_line: 20,
-        line_samples.rendered_accents: 5,
-        line_samples.rendered_code: 4,
-        panel_samples.rendered_plate: 7,
-        panel_samples.rendered_segments: 7,
-        panel_samples.rendered_dots: 1.5,
-        real_samples.cropped_word: 4,
-        real_samples.photo_word: 18,
+        line_samples.rendered_accents: 3.5,
+        line_samples.rendered_code: 3.5,
+        panel_samples.rendered_plate: 7.5,
+        panel_samples.rendered_segments: 6,
+        panel_samples.rendered_dots: 1.2,
+        real_samples.cropped_word: 2.5,
+        real_samples.photo_word: 11,
         real_samples.no_text: 2,
-        real_samples.graphic_word: 1.5 * bool(material.graphics),
-        real_samples.receipt_line: 3 * bool(material.receipts),
-        real_samples.subtitle_line: 6 * bool(material.subtitles),
-        real_samples.screen_line: 5 * bool(material.screens),
-        real_samples.real_plate: 1.5 * bool(material.plates),
-        real_samples.real_meter: 1.6 * bool(material.meters),
+        real_samples.graphic_word: 1 * bool(material.graphics),
+        real_samples.receipt_line: 2.5 * bool(material.receipts),
+        real_samples.subtitle_line: 4 * bool(material.subtitles),
+        real_samples.screen_line: 4 * bool(material.screens),
+        real_samples.real_plate: 0.8 * bool(material.plates),
+        real_samples.real_meter: 0.8 * bool(material.meters),
     }
     return {sampler: share for sampler, share in shares.items() if share}
 
@@ -61,17 +60,6 @@ def samples(rng: Random, material: Material) -> Iterator[Sample]:
         served[sampler] += (sample.crop.shape[1] if sample else 8) / shares[sampler]
         if sample and sample.crop.shape[1] <= MAX_WIDTH and INDEX.keys() >= set(sample.text):
             yield sample
-
-
-def echoed(rng: Random, fresh: Iterator[Sample]) -> Iterator[Sample]:
-    """Gives each sample again later in other colours, which halves the cost of rendering."""
-    pool: list[Sample] = []
-    for sample in fresh:
-        yield sample
-        pool.append(sample)
-        if len(pool) > ECHO_POOL:
-            again = pool.pop(rng.randrange(len(pool)))
-            yield replace(again, crop=camera.recolour(rng, again.crop))
 
 
 def _folded(character: str, match: Match) -> str:
@@ -91,35 +79,39 @@ def encode(sample: Sample) -> list[int]:
 
 
 def batches(rng: Random, material: Material) -> Iterator[tuple[Array, ...]]:
+    """Crops of one width, their labels' classes with padding, the labels' lengths and kinds."""
     waiting: dict[int, list[Sample]] = {}
-    for sample in echoed(rng, samples(rng, material)):
+    for sample in samples(rng, material):
         width = sample.crop.shape[1]
-        waiting.setdefault(width, []).append(sample)
-        if len(waiting[width]) * max(width, 64) >= BATCH_COLUMNS:
+        if len(sample.text) <= width // READER_STRIDE:  # or the lattice has no path for it
+            waiting.setdefault(width, []).append(sample)
+        if len(waiting.get(width, ())) * width >= BATCH_COLUMNS:
             batch = waiting.pop(width)
             codes = [encode(sample) for sample in batch]
             yield (
                 np.stack([sample.crop for sample in batch]),
-                np.array([index for code in codes for index in code], np.int64),
+                np.array([code + [BLANK] * (width // READER_STRIDE - len(code)) for code in codes]),
                 np.array([len(code) for code in codes]),
                 np.array([sample.match for sample in batch]),
             )
 
 
+def augment(crops: Tensor) -> Tensor:
+    return recoloured(warped(crops))
+
+
 @cache
-def _folding(match: Match, device: torch.device) -> Tensor:
-    """The matrix that adds each class's probability to that of its folded form."""
-    forms = [BLANK, *(INDEX.get(_folded(character, match), BLANK) for character in CHARACTERS)]
-    return functional.one_hot(torch.tensor(forms, device=device), CLASSES).float()
+def _foldings(device: torch.device) -> Tensor:
+    """For each kind of match, the class that each class counts as."""
+    forms = [[BLANK, *(INDEX.get(_folded(c, match), BLANK) for c in CHARACTERS)] for match in Match]
+    return torch.tensor(forms, device=device)
 
 
 def loss(output: Tensor, codes: Tensor, lengths: Tensor, matches: Tensor) -> Tensor:
     """CTC, for each character. An inexact label is met by all the readings that match it."""
-    lattices = output
-    for match in map(Match, set(matches.tolist()) - {Match.EXACT}):
-        rows = matches == match
-        folded = output[rows].exp() @ _folding(match, output.device)
-        lattices = lattices.index_put((rows,), (folded + 1e-20).log())
+    forms = _foldings(output.device)[matches][:, None].expand_as(output)
+    folded = torch.zeros_like(output).scatter_add(2, forms, output.exp())
+    lattices = torch.where((matches == Match.EXACT)[:, None, None], output, (folded + 1e-20).log())
     # ctc_loss's gradient is only right for the output of a log-softmax.
     lattices = lattices.transpose(0, 1).log_softmax(-1)
     steps = torch.full_like(lengths, len(lattices))

@@ -43,7 +43,8 @@ def cropped_word(rng: Random, material: Material) -> Sample:
 
 def photo_word(rng: Random, material: Material) -> Sample:
     photo, word = rng.choice(material.photo_words)
-    crop = _varied(rng, photo.pixels, outer_quad(word.outline), rng.uniform(0.2, 1))
+    quad = crops.now_and_then_askew(rng, outer_quad(word.outline))
+    crop = _varied(rng, photo.pixels, quad, rng.uniform(0.2, 1))
     return Sample(crop, word.text, Match.LETTERS)
 
 

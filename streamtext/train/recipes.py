@@ -20,11 +20,13 @@ from streamtext.nets.store import ModelStore
 from streamtext.nets.torch_runtime import load_network
 from streamtext.text.language import Language
 from streamtext.train import bell, components, language, reader, svm, text_map, verifier, zhu
+from streamtext.train.augment import recoloured
 from streamtext.train.export import export
 from streamtext.train.gather import gather
 from streamtext.train.growth import with_present_alphabet
 from streamtext.train.loop import LEARNING_RATE, Batches, Plan, fit
 from streamtext.train.material import Material
+from streamtext.train.replay import Augment
 
 RANGE_BATCHES = 16  # from which an 8-bit network learns its ranges
 
@@ -47,10 +49,12 @@ class Job:
         if self.model == "language":
             language.build(self.store)
         elif self.model == "map":
-            self._descend(partial(text_map.batches, material=self.material), text_map.loss)
+            scenes = partial(text_map.batches, material=self.material)
+            self._descend(scenes, text_map.loss, augment=recoloured)
         elif self.model == "reader":
             reader.mix(self.material)  # renders its sheets once, before any loader starts
-            self._descend(partial(reader.batches, material=self.material), reader.loss)
+            crops = partial(reader.batches, material=self.material)
+            self._descend(crops, reader.loss, augment=reader.augment)
         elif self.model == "components":
             self._descend(self._component_batches, components.loss)
         elif self.model == "zhu":
@@ -89,6 +93,7 @@ class Job:
         batches: Batches,
         loss: Callable[..., Tensor],
         untrained: Callable[[Random, Material], nn.Module] | None = None,
+        augment: Augment | None = None,
     ) -> None:
         """`untrained` makes a network that takes some of its numbers from the material."""
         torch.manual_seed(self.seed)
@@ -101,7 +106,7 @@ class Job:
         elif untrained:
             network = untrained(Random(self.seed), self.material)
         plan = self._plan(f"{self.model}.pt")
-        network, steps = fit(network, batches, loss, plan, self.report)
+        network, steps = fit(network, batches, loss, plan, self.report, augment)
         samples = (
             torch.from_numpy(b[0]) for b in islice(batches(Random(self.seed)), RANGE_BATCHES)
         )

@@ -23,7 +23,7 @@ from streamtext.train.synth.typeset import Block, Spacing, restyle, typeset
 from streamtext.train.synth.typography import set_in_print, typed
 
 SIZE = 256
-REAL_SHARE = 0.55
+REAL_SHARE = 0.5
 GRAPHICS_SHARE, RECEIPT_SHARE = 0.1, 0.04  # of the real scenes
 PANEL_SHARE = 0.15  # of all scenes
 SPOKEN_SHARE, STAMP_SHARE, DIGIT_SHARE, CODE_SHARE = 0.28, 0.07, 0.08, 0.08  # of rendered blocks

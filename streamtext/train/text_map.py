@@ -93,10 +93,11 @@ def targets(labels: list[Label], size: int = SIZE) -> Array:
 def batches(rng: Random, material: Material) -> Iterator[tuple[Array, ...]]:
     while True:
         pictures, labels = zip(*(scene_sample(rng, material) for _ in range(BATCH)), strict=True)
-        yield np.stack(pictures), np.stack([targets(words) for words in labels])
+        yield np.stack(pictures), np.stack([targets(words) for words in labels], dtype=np.float16)
 
 
 def loss(output: Tensor, target: Tensor) -> Tensor:
+    target = target.float()
     logit, core = output[:, Plane.SCORE], target[:, Plane.SCORE]
     weight, shape_weight = target[:, SCORE_WEIGHT], target[:, SHAPE_WEIGHT]
     score = logit.sigmoid()

@@ -31,7 +31,7 @@ def _squeezed_crop(mask: Array, quad: Array, squeeze: float, stretch: float) -> 
 
 def rendered_word(rng: Random, material: Material) -> Sample | None:
     font = material.fonts.pick(rng)
-    count = rng.choices((1, 2, 3), (82, 12, 6))[0]
+    count = rng.choices((1, 2, 3), (89, 8, 3))[0]
     words = phrase(rng, font, count + 2)
     before, after = ([w[:2]] if rng.random() < 0.3 else [] for w in words[count:])
     words = set_in_print(rng, font, words[:count])
@@ -47,8 +47,8 @@ def rendered_word(rng: Random, material: Material) -> Sample | None:
     block = typeset(lines, font, Spacing.random(rng), margin=1.4 if roomy else 0.6)
     quad = geometry.box(*geometry.bounds(block.quads[first : first + count].reshape(-1, 2)))
     mask = restyle(block.mask, rng)
-    if rng.random() < 0.06 and len(words[0]) > 3:
-        mask, quad = arch(mask, quad, rng.uniform(-0.8, 0.8))
+    if rng.random() < 0.12 and len(words[0]) > 3:
+        mask, quad = arch(mask, quad, rng.uniform(-1, 1))
     if geometry.heights(quad) < 0.3 * font.em:  # a lone dash or dot has no scale
         return None
     if rng.random() < 0.06:
@@ -57,11 +57,14 @@ def rendered_word(rng: Random, material: Material) -> Sample | None:
     if not after and rng.random() < 0.025:
         devices.add_caret(rng, mask, quad, font.em)
 
-    quad = crops.loosen(rng, crops.with_room(rng, quad) if roomy else quad)
-    squeeze = rng.choice((1, 1, rng.uniform(0.45, 1.2)))
+    quad = crops.with_room(rng, quad) if roomy else crops.now_and_then_askew(rng, quad)
+    quad = crops.loosen(rng, quad)
+    squeeze = rng.choice((1, rng.uniform(0.45, 1.2), rng.uniform(0.4, 0.85)))  # signs are narrow
     crop = crops.painted(rng, material, _squeezed_crop(mask, quad, squeeze, crops.stretch(rng)))
     if len("".join(words)) > 3 and rng.random() < 0.02:
         devices.add_pointer(rng, crop)
+    if rng.random() < 0.04:
+        paint.add_wires(rng, crop)
     return crops.now_and_then_inverted(rng, crops.film(rng, crop, 10, 3.8), typed(" ".join(words)))
 
 

@@ -24,7 +24,8 @@ def models_0_1(tmp_path_factory):
     state |= {key: state[key][rows] for key in ("head.weight", "head.bias")}
     reader = Reader(len(rows))
     reader.load_state_dict(state)
-    reader.wide_context = torch.nn.Identity()
+    for part in Reader.GROWN:
+        setattr(reader, part, torch.nn.Identity())
     crops = torch.from_numpy(picture("Exit 42", size=(160, 32)))[None]
     export(reader.eval(), "reader", store, [crops], steps=1)
     return folder

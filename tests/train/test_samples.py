@@ -44,11 +44,10 @@ def test_the_alphabet_is_the_languages_letters_and_each_of_its_characters_is_dra
 
 def test_a_batch_has_one_width_and_a_label_for_each_crop(material, monkeypatch):
     monkeypatch.setattr(reader, "BATCH_COLUMNS", 512)
-    monkeypatch.setattr(reader, "ECHO_POOL", 4)
     for crops, codes, lengths, matches in islice(reader.batches(Random(0), material), 20):
         assert crops.dtype == np.uint8
         assert len(crops) == len(lengths) == len(matches)
-        assert lengths.sum() == len(codes)
+        assert np.count_nonzero(codes, axis=1).tolist() == lengths.tolist()
 
 
 def test_a_panel_in_a_scene_is_labelled_where_it_is_drawn(material):

@@ -48,8 +48,8 @@ def test_a_label_accepts_the_readings_that_match_it(reading, label, accepting):
     lattice = torch.full((1, len(reading), CLASSES), -30.0)
     lattice[0, range(len(reading)), [INDEX[c] for c in reading]] = 0
     for match in Match:
-        codes = torch.tensor(reader.encode(Sample(np.zeros(0), label, match)))
-        loss = reader.loss(lattice, codes, torch.tensor([len(codes)]), torch.tensor([match]))
+        codes = torch.tensor([reader.encode(Sample(np.zeros(0), label, match))])
+        loss = reader.loss(lattice, codes, torch.tensor([codes.shape[1]]), torch.tensor([match]))
         assert loss < 0.01 if match in accepting else loss > 3
 
 

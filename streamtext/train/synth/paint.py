@@ -86,7 +86,22 @@ def paint(rng: Random, picture: Array, mask: Array, height: float, outlined: boo
     elif roll < 0.29:
         glow = cv2.blur(mask, (3 * reach + 1, 3 * reach + 1))
         picture = blend(picture, flat(mask.shape, colour), glow)
+    elif roll < 0.35:  # raised letters show their sides
+        edge = np.zeros((4 * reach + 1, 4 * reach + 1), np.uint8)
+        cv2.line(
+            edge, (2 * reach,) * 2, (rng.randint(0, 4 * reach), rng.randint(0, 4 * reach)), (1,)
+        )
+        sides = shaded(rng, mask.shape, contrasting(rng, colour, 45), 10)
+        picture = blend(picture, sides, cv2.dilate(mask, edge))
     return blend(picture, shaded(rng, mask.shape, colour, rng.choice((0, 5, 0.25 * least))), mask)
+
+
+def add_wires(rng: Random, picture: Array) -> None:
+    """Thin things in front of the text, such as cables, twigs and scratches."""
+    height, width = picture.shape[:2]
+    for _ in range(rng.randint(1, 3)):
+        top, bottom = (rng.randrange(width), -height), (rng.randrange(width), 2 * height)
+        cv2.line(picture, top, bottom, random_colour(rng), 1, cv2.LINE_AA)
 
 
 def clutter(rng: Random, picture: Array, count: int) -> None:
