@@ -40,9 +40,9 @@ class FieldSpec:
 
 def _range(value: Any) -> tuple[float, float]:
     match value:
-        case [int() | float() as least, int() | float() as most] if least <= most:
-            return least, most
-    raise SettingsError(f"a range is [LEAST, MOST], not {value!r}")
+        case [int() | float() as low, int() | float() as high] if low <= high:
+            return low, high
+    raise SettingsError(f"a range is [MIN, MAX], not {value!r}")
 
 
 def _split(text: str) -> tuple[str, str]:

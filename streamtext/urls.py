@@ -19,7 +19,7 @@ _HOST_AND_PORT = re.compile(r"(\[[^\]]*\]|[^:/?#@]*)(:\d+)?[/?#]")
 _SECRET = re.compile(r"(?i)(?:pass|pwd|token|key|secret|auth|sig)\w*=")
 _NUMBER = re.compile(r"\w+=\d{1,2}")
 _CHANNEL = re.compile(r"(?i)(?:channel|camera|stream|subtype|profile)=\d{1,2}")
-# The words of which cameras' and servers' paths are made. A longer one precedes its own start.
+# The words of which cameras' and servers' paths are made. `stream` must follow `streaming`.
 _PATH_WORDS = re.compile(
     r"(?i)streaming|stream|channels?|camera|cam|video|live|media|main|sub|preview|profile|track"
     r"|realmonitor|unicast|onvif|axis|isapi|cgi|bin|api|play(?:list|back)?|index|master|snapshot"

@@ -73,7 +73,7 @@ def expand(
 
 
 def _is_path(source: str) -> bool:
-    """Not a URL that lacks its scheme either, whose password a folder in front would expose."""
+    """False for a mistyped URL too: joined to a folder, its password would not be hidden."""
     return is_file(source) and display_name(source) == source
 
 

@@ -13,8 +13,8 @@ from streamtext.errors import PipeClosedError, SourceError, TruncatedError
 from streamtext.outputs.output import Ending, Status
 from streamtext.outputs.router import Route, Router
 from streamtext.records import SourceInfo
+from streamtext.sources.folders import PICTURE_SUFFIXES
 from streamtext.sources.live import Pacer
-from streamtext.sources.opening import PICTURE_SUFFIXES
 lazy from streamtext import api
 lazy from streamtext.farm.farm import Farm
 lazy from streamtext.farm.replay import Replay
@@ -41,7 +41,7 @@ class Session:
 
         `paced` holds files to their own frame rate, for someone who is watching. The session
         flushes and closes the `router`. A job that is named in `areas` follows its area's changes.
-        With a `farm`, that reads all the sources.
+        A `farm` reads all the sources, in place of this process's workers.
         """
         self._router, self._failed, self._paced = router, failed, paced
         self._workers = jobs[0].settings.worker_count

@@ -24,7 +24,7 @@ lazy from streamtext.farm.local import LocalFarm, process_count
 # Processes take a second or two to start, and one file is never shared between them. The work is
 # estimated from the files' sizes.
 MIN_BYTES = 250_000
-PICTURE_BYTES = 5_000  # of video that are as much work as one picture
+PICTURE_BYTES = 5_000  # one picture is as much work as this many bytes of video
 MAX_SHARE = 2 / 3  # of the work in one file; beyond it threads do better
 INHERITED = ("/dev/fd/", "/dev/stdin", "/proc/")  # paths that differ in another process
 

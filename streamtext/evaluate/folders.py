@@ -25,9 +25,9 @@ from streamtext.evaluate.transcripts import (
 )
 from streamtext.records import Line, Track, Word
 from streamtext.settings import Settings
-from streamtext.sources.opening import media_in
+from streamtext.sources.folders import media_in
 
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # wraps so many items
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # wraps items, given their number
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Scores:
     kind: str
     frames: int
     seconds: float  # spent in the product, without reading labels or scoring
-    at: Callable[[float], dict[str, Tally]]  # for the words of at least this confidence
+    at: Callable[[float], dict[str, Tally]]  # for the words of at min_confidence this confidence
     threshold: float
     mistakes: Sequence[str] = ()  # against transcripts: each line that was missed or is false
 
@@ -44,11 +44,11 @@ class Scores:
         return self.at(self.threshold)
 
 
-def _quietly(items: Iterable[Any], _: int) -> Iterable[Any]:
+def _no_progress(items: Iterable[Any], _: int) -> Iterable[Any]:
     return items
 
 
-def score_folder(folder: Path, settings: Settings, progress: Progress = _quietly) -> Scores:
+def score_folder(folder: Path, settings: Settings, progress: Progress = _no_progress) -> Scores:
     if not os.path.isdir(folder):
         raise DataError(f"{folder}: no such folder")
     media = media_in(folder)
@@ -86,16 +86,18 @@ def _crops(labels: dict[Path, str], settings: Settings, progress: Progress) -> S
     api.build_reader(settings)  # once, before the workers want it
     texts, seconds = _in_parallel(api.read_with, list(labels), settings, progress)
 
-    def at(least: float) -> dict[str, Tally]:
-        pairs = [p for p in zip(texts, labels.values(), strict=True) if p[0].confidence >= least]
+    def at(min_confidence: float) -> dict[str, Tally]:
+        pairs = [
+            p for p in zip(texts, labels.values(), strict=True) if p[0].confidence >= min_confidence
+        ]
         right = sum(comparable(read.text) == comparable(truth) for read, truth in pairs)
         return {"accuracy": Tally(right, len(labels), len(pairs))}
 
     return Scores("crops", len(labels), seconds, at, 0)
 
 
-def _sure(words: Sequence[Word], least: float) -> list[Word]:
-    return [word for word in words if word.confidence >= least]
+def _confident(words: Sequence[Word], min_confidence: float) -> list[Word]:
+    return [word for word in words if word.confidence >= min_confidence]
 
 
 def _photos(labels: dict[Path, list[Label]], settings: Settings, progress: Progress) -> Scores:
@@ -103,8 +105,11 @@ def _photos(labels: dict[Path, list[Label]], settings: Settings, progress: Progr
     api.build_stages(everything)
     found, seconds = _in_parallel(api.spot_with, list(labels), everything, progress)
 
-    def at(least: float) -> dict[str, Tally]:
-        pairs = [(t, _sure(words, least)) for t, words in zip(labels.values(), found, strict=True)]
+    def at(min_confidence: float) -> dict[str, Tally]:
+        pairs = [
+            (t, _confident(words, min_confidence))
+            for t, words in zip(labels.values(), found, strict=True)
+        ]
         boxes = (deteval(t, geometry.as_quads([w.quad for w in words])) for t, words in pairs)
         return {**_picture_tallies(pairs), "DetEval F": sum(boxes, Tally())}
 
@@ -144,12 +149,12 @@ def _clips(clips: dict[Path, Path], settings: Settings, progress: Progress) -> S
             runs.append((labels, {result.frame: result.words for result in results}))
         seconds += time.perf_counter() - began
 
-    def at(least: float) -> dict[str, Tally]:
+    def at(min_confidence: float) -> dict[str, Tally]:
         totals: dict[str, Tally] = defaultdict(Tally)
         for labels, words in runs:
             final = {word.track: word.text for found in words.values() for word in found}
-            sure = {frame: _sure(found, least) for frame, found in words.items()}
-            for name, tally in clip_tallies(labels, sure, final).items():
+            confident = {frame: _confident(found, min_confidence) for frame, found in words.items()}
+            for name, tally in clip_tallies(labels, confident, final).items():
                 totals[name] += tally
         return totals
 
@@ -170,17 +175,17 @@ def _logs(clips: dict[Path, Transcript], settings: Settings, progress: Progress)
         runs.append((video, transcript, tracks, lines))
     seconds = time.perf_counter() - began
 
-    def compare(least: float) -> Iterator[tuple[Path, LogComparison, LogComparison]]:
+    def compare(min_confidence: float) -> Iterator[tuple[Path, LogComparison, LogComparison]]:
         for video, transcript, tracks, ended_lines in runs:
             logs: tuple[Sequence[Track | Line], ...] = tracks, ended_lines
             words, lines = (
-                [Entry(r.text, r.start, r.end) for r in log if r.confidence >= least]
+                [Entry(r.text, r.start, r.end) for r in log if r.confidence >= min_confidence]
                 for log in logs
             )
             yield video, compare_words(transcript, words), compare_lines(transcript, lines)
 
-    def at(least: float) -> dict[str, Tally]:
-        _, words, lines = zip(*compare(least), strict=True)
+    def at(min_confidence: float) -> dict[str, Tally]:
+        _, words, lines = zip(*compare(min_confidence), strict=True)
         totals = (sum((c.tally for c in side), Tally()) for side in (words, lines))
         return dict(zip(("log F", "line F"), totals, strict=True))
 

@@ -1,4 +1,4 @@
-"""Precision-recall curves over the least confidence."""
+"""Precision-recall curves over the confidence threshold."""
 
 import io
 from pathlib import Path

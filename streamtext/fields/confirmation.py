@@ -1,20 +1,21 @@
 """Decides a field's value on each frame, with the help of the frames that follow it.
 
-A digit that is half switched or dark for a moment can be read with full confidence. It gives
-itself away by being brief, and by being a blend or a part of the values around it.
+A digit that is half switched or dark for a moment can be read with full confidence. Such a
+reading is rejected because it is brief, and its ink is a blend or a part of its neighbours'.
 """
 
 import math
 from collections import defaultdict, deque
+from enum import Enum, auto
 from typing import NamedTuple
 
 from streamtext.fields.appearance import is_blend_of, is_part_of
 from streamtext.fields.kinds import Value
 from streamtext.fields.watcher import Observation
 
-MIN_STAY = 0.15  # seconds for which a value has to show
-MIN_BRIEF_STAY = 0.09  # the same on a display that changes faster, unless it is no blend
-MIN_SUSPECT_STAY = 0.26  # for the value before with digits missing, or a break in that value
+MIN_DURATION = 0.15  # seconds for which a value has to show
+MIN_FAST_DURATION = 0.09  # for a blend of its neighbours, on a display that changes faster
+MIN_SUSPECT_DURATION = 0.26  # for the last value with digits missing, or one that interrupts it
 MAX_BLINK = 0.15  # seconds without a value that do not interrupt it
 ROUNDING = 1e-3
 
@@ -25,12 +26,18 @@ class _Entry(NamedTuple):
     seen: Observation
 
 
+class _Decision(Enum):
+    ACCEPT = auto()
+    REJECT = auto()
+    WAIT = auto()  # for more frames
+
+
 class Confirmer:
     def __init__(self) -> None:
         self._waiting: deque[_Entry] = deque()
         self._trusted: Observation | None = None  # the latest value that was given out
         self._trusted_until = 0.0
-        self._trusted_stay = math.inf  # seconds for which it has shown
+        self._trusted_for = math.inf  # seconds for which it has shown
         self.decided: deque[Observation] = deque()  # one for each frame, in order
 
     def add(self, time: float, duration: float, seen: Observation) -> None:
@@ -54,11 +61,11 @@ class Confirmer:
         if seen.value:
             recent = time < self._trusted_until + MAX_BLINK
             goes_on = bool(recent and trusted and seen.value == trusted.value)
-            believed = goes_on or self._is_believed(seen, final, known - time)
-            if believed is None:
+            decision = _Decision.ACCEPT if goes_on else self._judge(seen, final, known - time)
+            if decision is _Decision.WAIT:
                 return None
-            if believed:
-                self._trusted_stay = duration + (self._trusted_stay if goes_on else 0)
+            if decision is _Decision.ACCEPT:
+                self._trusted_for = duration + (self._trusted_for if goes_on else 0)
                 self._trusted, self._trusted_until = seen, time + duration
                 return seen
         if trusted and time < (limit := self._trusted_until + MAX_BLINK):
@@ -68,32 +75,36 @@ class Confirmer:
                 return None
         return Observation(seen.quad)
 
-    def _is_believed(self, seen: Observation, final: bool, ahead: float) -> bool | None:
-        """Of a new value on the oldest frame, from which `ahead` seconds are known."""
-        assert seen.value and seen.look
+    def _judge(self, seen: Observation, final: bool, ahead: float) -> _Decision:
+        """Decides on a new value in the oldest frame, with `ahead` seconds of frames to go by."""
+        assert seen.value and seen.appearance
         trusted, waiting = self._trusted, self._waiting
-        before = [trusted.look] if trusted and trusted.look else []
-        needed = MIN_STAY
+        before = [trusted.appearance] if trusted and trusted.appearance else []
+        needed = MIN_DURATION
         if trusted and trusted.value and len(seen.value.text) < len(trusted.value.text):
-            needed = MIN_SUSPECT_STAY if is_part_of(seen.look, *before) else MIN_STAY
-        stays: dict[Value | None, float] = defaultdict(float)
+            needed = MIN_SUSPECT_DURATION if is_part_of(seen.appearance, *before) else MIN_DURATION
+        durations: dict[Value | None, float] = defaultdict(float)
         for entry in waiting:
-            stays[entry.seen.value] += entry.duration + ROUNDING
-        returns = bool(trusted and trusted.value != seen.value and trusted.value in stays)
-        if (stay := stays.pop(seen.value)) >= (MIN_SUSPECT_STAY if returns else needed):
-            return True
+            durations[entry.seen.value] += entry.duration + ROUNDING
+        returns = bool(trusted and trusted.value != seen.value and trusted.value in durations)
+        if (shown_for := durations.pop(seen.value)) >= (
+            MIN_SUSPECT_DURATION if returns else needed
+        ):
+            return _Decision.ACCEPT
         if not final and ahead < 2 * needed:
-            return None
+            return _Decision.WAIT
         later = next((e.seen for e in waiting if e.seen.value not in (None, seen.value)), None)
         if not (trusted or later):  # a picture, or all that a short clip shows
-            return final
-        # It is brief, which is believable only among other brief values of its shape.
+            return _Decision.ACCEPT if final else _Decision.REJECT
+        # A brief value is accepted only among other brief values of the same shape.
         shapes = [other.value.shape for other in (trusted, later) if other and other.value]
-        brief = [stays[value] < MIN_STAY for value in stays if value]
+        brief = [durations[value] < MIN_DURATION for value in durations if value]
         just_now = waiting[0].time < self._trusted_until + MAX_BLINK
-        racing = (just_now and self._trusted_stay < MIN_STAY) or (len(brief) > 1 and all(brief))
-        racing = racing and stays[None] < MIN_STAY
-        if returns or not racing or seen.value.shape not in shapes:
-            return False
-        after = [later.look] if later and later.look else []
-        return stay >= MIN_BRIEF_STAY or not is_blend_of(seen.look, before + after)
+        fast = (just_now and self._trusted_for < MIN_DURATION) or (len(brief) > 1 and all(brief))
+        fast = fast and durations[None] < MIN_DURATION
+        if returns or not fast or seen.value.shape not in shapes:
+            return _Decision.REJECT
+        after = [later.appearance] if later and later.appearance else []
+        if shown_for < MIN_FAST_DURATION and is_blend_of(seen.appearance, before + after):
+            return _Decision.REJECT
+        return _Decision.ACCEPT

@@ -7,16 +7,16 @@ from streamtext import geometry
 from streamtext.geometry import Array
 
 ROWS = 24  # of the band
-BEYOND = 6  # rows above and below it, into which a bezel runs on and a character does not
-MIN_EDGE = 0.22  # of the strongest edges
+BEYOND = 6  # extra rows above and below: a bezel's edge reaches them, a character's does not
+MIN_EDGE = 0.22  # share of the strongest edges, below which a row or column is blank
 WINDOW_STEP = 25  # levels between a display's ground and what is beside it
 ROOM = 0.22  # band heights that are left at each end
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _UPRIGHT, _LEVEL = np.ones((ROWS + 3, 1), np.uint8), np.ones((1, 2 * ROWS + 1), np.uint8)
 
 
-def largest(colours: Array) -> Array:
-    """Of each pixel's three channels."""
+def channel_max(colours: Array) -> Array:
+    """The largest of each pixel's three channels."""
     blue, green, red = cv2.split(colours)
     return cv2.max(cv2.max(blue, green), red)
 
@@ -30,7 +30,7 @@ def _edges(image: Array, band: Array) -> Array:
     tall = geometry.grow(band, 0, BEYOND / ROWS)
     patch = geometry.cut(image, tall, columns_of(band, ROWS), ROWS + 2 * BEYOND)
     smooth = cv2.GaussianBlur(patch, (3, 3), 0)
-    edges = largest(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _NEIGHBOURS))
+    edges = channel_max(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _NEIGHBOURS))
     upright, level = (
         cv2.morphologyEx(edges, cv2.MORPH_OPEN, line, borderValue=(0,))
         for line in (_UPRIGHT, _LEVEL)

@@ -10,25 +10,28 @@ from streamtext.geometry import Array
 from streamtext.records import Frame
 
 MIN_ROWS = 16  # of the text's band, in the grey pyramid's level that is compared
-CHANGE_LEVELS = (6.0, 16.0)  # the least change that counts, in a clean and in a noisy picture
-NOISE_PEAK = 6.5  # times its mean
-EDGE_SLACK = 0.3  # of the contrast around a pixel, which a shift by a part of a pixel explains
-TEXT_WEIGHT = 0.35  # in the surroundings, since text may move when its value changes
-MAX_DETAIL = 12  # levels
+CHANGE_LEVELS = (
+    6.0,
+    16.0,
+)  # grey levels that count as a change: in a clean picture, in a noisy one
+NOISE_PEAK = 6.5  # the largest difference that noise gives, over its mean difference
+EDGE_SLACK = 0.3  # share of the local contrast that is tolerated, for sub-pixel shifts
+TEXT_WEIGHT = 0.35  # of the text in the scene's template; it moves when its value changes
+MAX_DETAIL = 12  # grey levels at which the high-pass filter is clipped
 REACH = 1.5  # box heights by which the camera may move from one frame to the next
-TREMOR = 0.04  # box heights, which are too little for the surroundings to show
-MIN_GAIN = 0.03  # in their correlation, for a move to be believed
+FINE_REACH = 0.04  # box heights within which the text alone refines a shift
+MIN_GAIN = 0.03  # by which a move must raise the scene's correlation
 MIN_TEXT_MATCH = 0.9  # correlation with the text as it was last read
 MIN_SCENE_MATCH = 0.6  # correlation with the box's surroundings
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-class Patch:
+class Template:
     """The grey pixels of an upright box on one frame, to compare with other frames."""
 
     def __init__(self, frame: Frame, quad: Array, rows: float) -> None:
-        """It is reduced by halves for as long as it keeps this many `rows`."""
+        """Uses the smallest level of the pyramid at which the box has this many `rows`."""
         halvings = math.floor(math.log2(max(float(geometry.heights(quad)) / rows, 1)))
         self._level = min(halvings, len(frame.greys.shapes) - 1)
         self._centre = quad.mean(axis=0)
@@ -81,7 +84,7 @@ class Patch:
 
 
 def _detail(pixels: Array) -> Array:
-    """Without the slow changes that light and shade make, and with bright digits subdued."""
+    """A high-pass filter, against shading. It is clipped so that bright digits do not dominate."""
     return (pixels - cv2.blur(pixels, (9, 9))).clip(-MAX_DETAIL, MAX_DETAIL)
 
 
@@ -91,18 +94,18 @@ def _peak(three: Array) -> float:
     return min(max((after - before) / max(4 * middle - 2 * before - 2 * after, 1e-6), -1), 1)
 
 
-class Follower:
+class BoxTracker:
     """Finds the shift of a box from where the user drew it."""
 
     def __init__(self, box: Array, frame: Frame) -> None:
         self._box, self.shift = box, np.zeros(2)
         self._height = float(geometry.heights(box))
         self._anchor(frame)
-        self._text: tuple[Patch, Array] | None = None  # with the shift at which it was cut
+        self._text: tuple[Template, Array] | None = None  # with the shift at which it was cut
 
     def _anchor(self, frame: Frame) -> None:
         wide = geometry.grow(self.box, 0.75, 0.75)
-        self._scene = Patch(frame, wide, 2 * MIN_ROWS), self.shift
+        self._scene = Template(frame, wide, 2 * MIN_ROWS), self.shift
         self._scene[0].subdue(geometry.grow(self.box, -0.15, -0.15))
 
     @property
@@ -110,8 +113,8 @@ class Follower:
         return (self._box + self.shift).astype(np.float32)
 
     def remember(self, frame: Frame, band: Array) -> None:
-        """The band has been read, so this is how the text looks now."""
-        self._text = Patch(frame, band, MIN_ROWS), self.shift
+        """Renews the text's template after a reading, and the scene's if that no longer matches."""
+        self._text = Template(frame, band, MIN_ROWS), self.shift
         scene, origin = self._scene
         if scene.match(frame, self.shift - origin) < MIN_SCENE_MATCH / 2:
             self._anchor(frame)
@@ -132,13 +135,13 @@ class Follower:
         shift = scene_origin + found
         fits = staying < MIN_SCENE_MATCH or text.match(frame, shift - origin) > staying - 0.05
         if score < max(MIN_SCENE_MATCH, scene_staying + MIN_GAIN) or not fits:
-            reach = TREMOR if max(staying, scene_staying) > MIN_TEXT_MATCH else REACH
+            reach = FINE_REACH if max(staying, scene_staying) > MIN_TEXT_MATCH else REACH
             found, score = text.search(frame, self.shift - origin, reach * self._height)
             if score < MIN_TEXT_MATCH:
                 return False
             shift = origin + found
         else:
-            found, score = text.search(frame, shift - origin, TREMOR * self._height)
+            found, score = text.search(frame, shift - origin, FINE_REACH * self._height)
             shift = origin + found if score > MIN_TEXT_MATCH else shift
         self.shift = shift
         return True

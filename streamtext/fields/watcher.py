@@ -8,39 +8,45 @@ import numpy as np
 from streamtext import geometry
 from streamtext.errors import SourceError
 from streamtext.field_spec import FieldSpec
-from streamtext.fields.appearance import Cover, Look, cover_of, is_light, look_at
+from streamtext.fields.appearance import (
+    Appearance,
+    Occlusion,
+    appearance_of,
+    is_light,
+    occlusion_of,
+)
 from streamtext.fields.extent import trimmed
 from streamtext.fields.kinds import Value
-from streamtext.fields.motion import MIN_ROWS, Follower, Patch
+from streamtext.fields.motion import MIN_ROWS, BoxTracker, Template
 from streamtext.fields.reading import (
-    SURE,
+    HIGH_CONFIDENCE,
     Band,
     ReadTexts,
-    glance,
     locate,
+    locate_centred,
     read_band,
-    still_bounded,
+    refitted,
 )
 from streamtext.geometry import Array
 from streamtext.records import Frame, Quad, to_quad
 
 MIN_CONFIDENCE = 0.8  # of a number or a time
 SEARCH_GAPS = (0.25, 8.0)  # seconds between searches for unreadable text; the gap doubles
-# Seconds after which whatever covers a display counts as a part of it, if the value has its old
-# shape and if it has another.
-COVER_TIMES = (3.0, 60.0)
-RECHECK = 0.06  # seconds; a digit that is still switching may change too little to be noticed
-GROUND_AGE = 1.0  # seconds for which a ground is compared with, or a slow hand would become it
-MIN_SEE_THROUGH = 0.3  # seconds of change behind the text, which show that it is laid over a scene
+# Seconds after which an occluder counts as a part of the display: the first if the value has kept
+# its shape, the second if not.
+OCCLUSION_TIMES = (3.0, 60.0)
+RECHECK = 0.06  # seconds until a changed field is read again, in case a digit was switching
+GROUND_AGE = 1.0  # seconds that a reference's ground is kept, or a slow hand would join it
+MIN_OVERLAY_TIME = 0.3  # seconds of change behind the text, after which it is an overlay
 
 
 class Observation(NamedTuple):
-    """What one frame shows, before its neighbours are heard."""
+    """What one frame shows, before the frames around it have confirmed it."""
 
     quad: Quad
     value: Value | None = None
     confidence: float = 0.0
-    look: Look | None = None
+    appearance: Appearance | None = None
 
 
 def box_in(spec: FieldSpec, size: tuple[int, int]) -> Array:
@@ -52,12 +58,12 @@ def box_in(spec: FieldSpec, size: tuple[int, int]) -> Array:
     return geometry.box(x, y, x + width, y + height)
 
 
-class _Clear(NamedTuple):
+class _Reference(NamedTuple):
     """The display as it was last seen with nothing in the way."""
 
     value: Value
-    look: Look
-    ground_time: float  # when the look's ground was seen, which may be before its ink
+    appearance: Appearance
+    ground_time: float  # when its ground was seen, which may be earlier than its ink
 
 
 class Watcher:
@@ -66,88 +72,99 @@ class Watcher:
     ) -> None:
         self._spec, self._read = spec, read
         self._min_confidence = max(min_confidence, MIN_CONFIDENCE * (spec.kind != "text"))
-        self._follower = Follower(box_in(spec, first.size), first)
+        self._tracker = BoxTracker(box_in(spec, first.size), first)
         self._band = Band()
-        self._seen: tuple[Patch, Array] | None = None  # as last read, with the shift then
-        self._latest = Observation(to_quad(self._follower.box))
-        self._clear: _Clear | None = None  # None until text has been found
-        self._covered_since: float | None = None
-        self._see_through = 0.0  # seconds
+        self._seen: tuple[Template, Array] | None = None  # as last read, with the shift then
+        self._latest = Observation(to_quad(self._tracker.box))
+        self._reference: _Reference | None = None  # None until text has been found
+        self._occluded_since: float | None = None
+        self._overlay_time = 0.0  # seconds
         self._due = math.inf  # when to read again even if nothing changes
         self._next_search, self._search_gap = first.time, SEARCH_GAPS[0]
 
     def observe(self, frame: Frame) -> Observation:
-        follower = self._follower
-        changed = self._differs(frame) and (not follower.follow(frame) or self._differs(frame))
+        tracker = self._tracker
+        changed = self._differs(frame) and (not tracker.follow(frame) or self._differs(frame))
         if changed or frame.time >= self._due:
             before, self._due = self._latest.value, math.inf
-            self._latest = self._look(frame)
+            self._latest = self._read_frame(frame)
             if changed or self._latest.value != before:
                 self._due = min(self._due, frame.time + RECHECK)
-            watched = (self._quad, MIN_ROWS) if self._latest.value else (follower.box, 2 * MIN_ROWS)
-            self._seen = Patch(frame, *watched), follower.shift
+            watched = (self._quad, MIN_ROWS) if self._latest.value else (tracker.box, 2 * MIN_ROWS)
+            self._seen = Template(frame, *watched), tracker.shift
         return self._latest
 
     @property
     def _quad(self) -> Array:
-        return self._band.within(self._follower.box)
+        return self._band.within(self._tracker.box)
 
     def _differs(self, frame: Frame) -> bool:
         if self._seen is None:
             return True
         patch, origin = self._seen
-        return patch.differs(frame, self._follower.shift - origin)
+        return patch.differs(frame, self._tracker.shift - origin)
 
-    def _look(self, frame: Frame) -> Observation:
-        nothing, clear = Observation(to_quad(self._follower.box)), self._clear
+    def _read_frame(self, frame: Frame) -> Observation:
+        nothing, reference = Observation(to_quad(self._tracker.box)), self._reference
         if self._is_cut_off(frame):
             return nothing
-        if clear is None:
+        if reference is None:
             return self._search(frame) or nothing
-        band = still_bounded(frame.image, self._follower.box, self._band)
-        value, confidence = read_band(self._read, frame.image, band, self._spec, clear.value)
+        band = refitted(frame.image, self._tracker.box, self._band)
+        value, confidence = read_band(self._read, frame.image, band, self._spec, reference.value)
         value = value if confidence >= self._min_confidence else None
-        look = look_at(frame.image, self._quad, clear.look.light)
-        cover = cover_of(look, clear.look)
-        if self._may_hide(cover, value, clear.value, frame):
-            # A covered display is believed only for as long as it does not change.
-            same = value == clear.value == self._latest.value
-            return Observation(nothing.quad, value, confidence, look) if same else nothing
+        appearance = appearance_of(frame.image, self._quad, reference.appearance.light)
+        occlusion = occlusion_of(appearance, reference.appearance)
+        if self._distrusts(occlusion, value, reference.value, frame):
+            # An occluded display keeps its value only for as long as it reads the same.
+            same = value == reference.value == self._latest.value
+            return Observation(nothing.quad, value, confidence, appearance) if same else nothing
         if value is None:
             if self._latest.value:  # most likely a digit is switching
                 self._next_search = max(self._next_search, frame.time + 2 * SEARCH_GAPS[0])
             return self._search(frame) or nothing
-        if cover is Cover.NONE and frame.time - clear.ground_time < GROUND_AGE:
-            kept = _Clear(value, look._replace(ground=clear.look.ground), clear.ground_time)
+        if occlusion is Occlusion.NONE and frame.time - reference.ground_time < GROUND_AGE:
+            kept = _Reference(
+                value,
+                appearance._replace(ground=reference.appearance.ground),
+                reference.ground_time,
+            )
             return self._accept(frame, kept, confidence)
-        return self._accept(frame, _Clear(value, look, frame.time), confidence)
+        return self._accept(frame, _Reference(value, appearance, frame.time), confidence)
 
-    def _accept(self, frame: Frame, clear: _Clear, confidence: float) -> Observation:
-        self._clear, self._covered_since = clear, None
-        self._follower.remember(frame, self._quad)
+    def _accept(self, frame: Frame, reference: _Reference, confidence: float) -> Observation:
+        self._reference, self._occluded_since = reference, None
+        self._tracker.remember(frame, self._quad)
         self._next_search, self._search_gap = frame.time, SEARCH_GAPS[0]
-        return Observation(to_quad(self._follower.box), clear.value, confidence, clear.look)
+        return Observation(
+            to_quad(self._tracker.box), reference.value, confidence, reference.appearance
+        )
 
     def _is_cut_off(self, frame: Frame) -> bool:
         """Whether the camera has turned so far that a digit may be out of the picture."""
         ends = (self._quad[:2] + self._quad[:1:-1]) / 2
         return bool(max(-ends.min(), (ends - frame.size).max()) > geometry.heights(self._quad) / 2)
 
-    def _may_hide(self, cover: Cover, value: Value | None, before: Value, frame: Frame) -> bool:
-        """Whether a cover could be what makes the text read as it does."""
-        if cover is Cover.NONE:
+    def _distrusts(
+        self, occlusion: Occlusion, value: Value | None, before: Value, frame: Frame
+    ) -> bool:
+        """Whether an occlusion may have changed the reading. It also times the occlusion."""
+        if occlusion is Occlusion.NONE:
             return False
-        self._see_through += frame.duration * (cover is Cover.BEHIND and value == before)
+        self._overlay_time += frame.duration * (occlusion is Occlusion.BEHIND and value == before)
         same_shape = value is not None and value.shape == before.shape
         # A number may grow a digit or a sign where there was none.
-        harmless = cover is not Cover.OPAQUE and self._spec.kind != "number"
-        laid_over = self._see_through > MIN_SEE_THROUGH
-        if same_shape and (harmless or laid_over or cover is Cover.NEW_GROUND):
+        harmless = occlusion is not Occlusion.OPAQUE and self._spec.kind != "number"
+        is_overlay = self._overlay_time > MIN_OVERLAY_TIME
+        if same_shape and (harmless or is_overlay or occlusion is Occlusion.NEW_GROUND):
             return False
-        shows_text = laid_over or cover is Cover.NEW_GROUND
-        if self._covered_since is None:
-            self._covered_since = frame.time
-        until = self._covered_since + COVER_TIMES[bool(value) and not same_shape and not shows_text]
+        shows_text = is_overlay or occlusion is Occlusion.NEW_GROUND
+        if self._occluded_since is None:
+            self._occluded_since = frame.time
+        until = (
+            self._occluded_since
+            + OCCLUSION_TIMES[bool(value) and not same_shape and not shows_text]
+        )
         if frame.time < until:
             self._due = until
         return frame.time < until
@@ -157,16 +174,20 @@ class Watcher:
             find, self._next_search = locate, frame.time + self._search_gap
             self._search_gap = min(2 * self._search_gap, SEARCH_GAPS[1])
         else:
-            find, self._due = glance, self._next_search
-            if self._clear:  # its band has been tried
+            find, self._due = locate_centred, self._next_search
+            if self._reference:  # its band has been tried
                 return None
-        image, box = frame.image, self._follower.box
+        image, box = frame.image, self._tracker.box
         band, (value, confidence) = find(self._read, image, box, self._spec)
         if value is None or confidence < self._min_confidence:
             return None
-        if self._clear and value.shape != self._clear.value.shape and confidence < SURE:
+        if (
+            self._reference
+            and value.shape != self._reference.value.shape
+            and confidence < HIGH_CONFIDENCE
+        ):
             return None  # a band that misses the point or the sign is worse than none
         self._band = band
         light = is_light(geometry.upright(image, trimmed(image, self._quad), MIN_ROWS * 2))
-        clear = _Clear(value, look_at(image, self._quad, light), frame.time)
-        return self._accept(frame, clear, confidence)
+        reference = _Reference(value, appearance_of(image, self._quad, light), frame.time)
+        return self._accept(frame, reference, confidence)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from streamtext import api, geometry
 from streamtext.engines.bell import line_votes
 from streamtext.engines.bell.characters import Letters
-from streamtext.engines.bell.detector import MOST_PIXELS, HogDetector
+from streamtext.engines.bell.detector import MAX_PIXELS, HogDetector
 from streamtext.engines.bell.letter_graph import LetterGraph
 from streamtext.geometry import Array
 from streamtext.inspection.figures import (
@@ -37,7 +37,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
     settings = replace(settings, detector="hog", reader="graph")
     detector = api.build_detector(settings)
     assert isinstance(detector, HogDetector)
-    small, _ = geometry.reduced(image, MOST_PIXELS)
+    small, _ = geometry.reduced(image, MAX_PIXELS)
     letters = detector.letters(small)
     yield Plate(
         "characters",

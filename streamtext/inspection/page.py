@@ -13,7 +13,7 @@ from streamtext.settings import Settings
 from streamtext.sources.pictures import load_picture
 
 INDEX = "index.html"
-MAX_PIXELS = 1920 * 1080  # a figure shows no more
+MAX_PIXELS = 1920 * 1080  # larger pictures are reduced, since no figure shows more detail
 SECTIONS = {
     "The default detector": guided.plates,
     "Zhu et al.: clustering": zhu.plates,
@@ -40,7 +40,7 @@ def write_inspection(picture: Path, folder: Path, settings: Settings, force: boo
         for name, title, caption, png, key in plates(image, settings):
             files[f"{name}.png"] = png
             body.append(
-                f'<figure class="panel"><figcaption ><b>{title}</b><p>{caption}</p>'
+                f'<figure class="panel"><figcaption><b>{title}</b><p>{caption}</p>'
                 f"{_key(key)}</figcaption>"
                 f'<a href="{name}.png"><img src="{name}.png" alt="{title}"></a></figure>'
             )

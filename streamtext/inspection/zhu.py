@@ -97,7 +97,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
     yield lines_plate("clustering", "The boxes are joined into lines, and read.", image, settings)
 
 
-def _points(channel: Array, least_height: int) -> Figure:
+def _points(channel: Array, min_height: int) -> Figure:
     _, points = partition.point_maps(channel)
     rows, levels = np.nonzero(points)
     figure, ((picture, spread, clusters),) = panels(channel.shape, 1, 3)
@@ -106,7 +106,7 @@ def _points(channel: Array, least_height: int) -> Figure:
     for axes, title in ((spread, "The same points by level"), (clusters, "Clusters")):
         axes.scatter(levels, rows, 1, GOOD, linewidths=0)
         axes.set(xlim=(0, 255), ylim=(len(channel), 0), title=title, xlabel="Level", ylabel="Row")
-    found = partition.conditional_clusters(channel, least_height)
+    found = partition.conditional_clusters(channel, min_height)
     outline(clusters, geometry.corners(found[:, [LOW, TOP, HIGH, BOTTOM]]), BAD)
     return figure
 

@@ -19,8 +19,8 @@ MIN_FONT_SIZE = 10
 SMALLER = 0.75  # of the font size: for small text, and where the full size has no room
 SIDES = ("above", "below", "right", "left")
 CLEARANCE = 0.2  # font sizes of extra room that a label needs to take a spot, but not to keep it
-RETRY_FRAMES = 12  # that a line with no room waits, or its label would blink
-MAX_DETAIL = 0.5  # of that in a line, for the ground beside it to count as plain
+RETRY_FRAMES = 12  # before a line with no room tries again, or its label would blink
+MAX_DETAIL = 0.5  # share of a line's own detail, below which the ground beside it is plain
 MIN_COVER = 0.5  # of the smaller outline, for a line to count as another's successor
 # Light colours, legible on a dark label and on most pictures. RGB.
 PALETTE = ((255, 214, 10), (64, 230, 170), (110, 205, 255), (255, 150, 190), (200, 175, 255))

@@ -73,7 +73,7 @@ def map_view(image: Array, runtime: Runtime, size: int) -> Array:
     core = np.zeros(image.shape[:2], np.float32)
     for planes, _ in text_map.pyramid(runtime("map"), image):
         core = np.maximum(core, cv2.resize(sigmoid(planes[Plane.SCORE]), image.shape[1::-1]))
-    core = 0.8 * core**2  # or the coarse scales' doubts would veil the picture
+    core = 0.8 * core**2  # squared, or the coarse scales' low scores would tint everything
     paint = np.full_like(image, CORE[::-1])
     canvas = cv2.blendLinear(paint, cv2.convertScaleAbs(image, alpha=DIM), core, 1 - core)
     for quad in text_map.find_words(runtime("map"), image)[0]:

@@ -26,7 +26,7 @@ READ_TIMEOUT = 5.0
 # FFmpeg's own read timeout ends this much later than the watchdog's. On timing out it hands over
 # the packet that it was holding, which the watchdog would take for a sign of life.
 READ_MARGIN = 1.0
-THREAD_PIXELS = 700_000
+THREAD_PIXELS = 700_000  # of a frame, for each decoding thread
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
 NO_PRESENTATION_TIMES = {"avi", "asf"}
@@ -104,7 +104,7 @@ class Container:
         self.cut_short = False  # the latest packet was incomplete
         self.reached = 0.0  # the furthest time of any stream
         self._skip_to: float | None = None
-        self._pictured = 0.0  # when the latest frame was decoded
+        self._last_frame_at = 0.0  # on the monotonic clock
         self._input = _open(address, fetcher)
         try:
             self._video = self._video_stream()
@@ -165,8 +165,8 @@ class Container:
         for packet in watchdog.packets(timeout, stop) if watchdog else self._input.demux():
             if stop.is_set():
                 return
-            # The watchdog is content with sound alone.
-            if live and time.monotonic() - self._pictured > 2 * timeout:
+            # Sound packets also satisfy the watchdog, so frames have their own timeout.
+            if live and time.monotonic() - self._last_frame_at > 2 * timeout:
                 raise SourceError(f"{self.name}: no picture is arriving")
             self._note_progress(packet)
             if packet.stream is self._video:
@@ -180,7 +180,7 @@ class Container:
         codec.thread_count = min(usable_cpus(), codec.width * codec.height // THREAD_PIXELS + 1, 8)
         deinterlacer = Deinterlacer()
         smeared = suspect = False
-        self._pictured = time.monotonic()
+        self._last_frame_at = time.monotonic()
         packets = self._video_packets(live, stop)
         if self._may_jump and not live:
             packets = without_jumps(packets, self.rate)
@@ -189,7 +189,7 @@ class Container:
         for packet in packets:
             self._note_progress(packet)  # its time may have been shifted
             if packet.size:
-                # A parser may put the mark of a loss on the packet before it.
+                # A parser may flag the packet before the damaged one, so both are suspect.
                 suspect, self.cut_short = self.cut_short or packet.is_corrupt, packet.is_corrupt
                 smeared |= suspect
             try:
@@ -202,7 +202,7 @@ class Container:
                 smeared = frame.is_corrupt or suspect or (smeared and not frame.key_frame)
                 if not (live and smeared):
                     yield from deinterlacer.push(frame)
-                    self._pictured = time.monotonic()
+                    self._last_frame_at = time.monotonic()
         yield from deinterlacer.flush()
 
     def _stamp(self, frame: av.VideoFrame) -> float | None:

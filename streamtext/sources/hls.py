@@ -16,7 +16,7 @@ import av
 
 from streamtext import tls
 
-# With these, FFmpeg asks for each file anew, and does not reach into the last one's connection.
+# Without these, FFmpeg would try to reuse the last file's connection, which is not its own.
 OPTIONS = {"http_persistent": "0", "http_multiple": "0"}
 MAX_PLAYLIST = 32 * 2**20  # bytes
 ENCRYPTED = "crypto+"  # FFmpeg's prefix for a segment under AES-128
@@ -39,7 +39,7 @@ def _absolute(playlist: bytes, base: str) -> bytes:
 
 
 class _Body:
-    """A response whose errors end it, and go to the fetcher."""
+    """A response as a file. An error ends it, and is noted by the fetcher."""
 
     def __init__(self, response: HTTPResponse, fetcher: Fetcher) -> None:
         self._response, self._fetcher = response, fetcher

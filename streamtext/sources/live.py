@@ -17,7 +17,7 @@ from streamtext.sources.source import Source, make_frame
 RETRY_DELAYS = (0.25, 0.5, 1.0, 2.0)  # seconds; the last one repeats
 MAX_STEP = 5.0  # seconds between timestamps, past which the sender's clock has jumped
 UNSTAMPED = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}  # FFmpeg makes up their times
-STALL = 1.0  # seconds, after which the pace starts anew
+STALL = 1.0  # seconds of lateness, beyond which a pacer does not try to catch up
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 def keep_trying(
     connect: Callable[[], Container], stop: Event, seconds: float = math.inf
 ) -> Container | None:
-    """None once `stop` is set or the seconds are up."""
+    """Connects again and again until it works. None once `stop` is set or the time is up."""
     attempt, deadline = 0, time.monotonic() + seconds
     while time.monotonic() < deadline and not stop.wait(
         RETRY_DELAYS[min(attempt, len(RETRY_DELAYS) - 1)]
@@ -41,7 +41,7 @@ class Pacer:
     """Releases frames at the pace of their timestamps, where they arrive faster."""
 
     def __init__(self, stop: Event, max_wait: float = math.inf) -> None:
-        """A longer wait is taken for a jump in the timestamps."""
+        """A wait of over `max_wait` seconds is taken for a jump in the timestamps, and skipped."""
         self._stop, self._max_wait = stop, max_wait
         self._origin: float | None = None
 

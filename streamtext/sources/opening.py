@@ -13,7 +13,6 @@ from streamtext.errors import SettingsError, SourceError
 from streamtext.settings import Settings
 from streamtext.sources import devices, network, pictures
 from streamtext.sources.container import Address, Container
-from streamtext.sources.folders import PICTURE_SUFFIXES as PICTURE_SUFFIXES
 from streamtext.sources.folders import media_in as media_in
 from streamtext.sources.live import LiveSource, RealTime, keep_trying
 from streamtext.sources.recording import Recording

@@ -75,7 +75,7 @@ def open_still(path: str) -> Image.Image | None:
 
 
 def is_one_picture(value: object) -> bool:
-    """As against a sequence of them, which an array can be too."""
+    """False for a sequence of pictures, which an array with one more dimension is too."""
     if isinstance(value, np.ndarray):
         return value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4)
     return isinstance(value, Image.Image)

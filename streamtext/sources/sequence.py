@@ -9,9 +9,7 @@ from streamtext.errors import SourceError
 from streamtext.records import Frame, SourceInfo
 from streamtext.settings import Settings
 from streamtext.sources.pictures import Picture, load_picture, picture_frame
-from streamtext.sources.source import USUAL_RATE, Source
-
-ROUNDING = 1e-6  # seconds
+from streamtext.sources.source import ROUNDING, USUAL_RATE, Source
 
 
 class SequenceSource(Source):

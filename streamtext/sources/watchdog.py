@@ -13,8 +13,8 @@ from contextlib import suppress
 import av
 from av.container import InputContainer
 
-POLL = 0.05  # seconds between looks at whether to stop
-DEVICE_POLL = 0.003  # seconds between looks at a device that has no frame ready
+POLL = 0.05  # seconds between checks of whether to stop
+DEVICE_POLL = 0.003  # seconds between reads of a device that has no frame ready
 JOIN_TIMEOUT = 0.5  # seconds
 
 

@@ -114,7 +114,7 @@ class Monitor(Output):
 
     @contextmanager
     def noting_warnings(self, aliases: Mapping[str, str]) -> Iterator[None]:
-        """Keeps the warning that says why a source gives no frames. It begins with its name.
+        """Makes each warning that begins with a source's name that channel's `problem`.
 
         `aliases` lead from the other names that a warning may use to the channels' own.
         """

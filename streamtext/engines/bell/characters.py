@@ -80,12 +80,12 @@ class CharacterDetectors:
         self._network = runtime("bell")
         self._widths = np.array(json.loads(store.read("bell.json"))["widths"])
 
-    def find(self, grey: Array, looks: Iterable[tuple[float, float]], floor: float) -> Letters:
-        """A look is the size and the stretch of the letters sought. `floor` is the least logit."""
-        parts = [vars(self._look(grey, *look, floor)).values() for look in looks]
+    def find(self, grey: Array, scales: Iterable[tuple[float, float]], floor: float) -> Letters:
+        """A scale is a capital's height and a stretch. Logits under `floor` are dropped."""
+        parts = [vars(self._at_scale(grey, *scale, floor)).values() for scale in scales]
         return Letters(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _look(self, grey: Array, size: float, stretch: float, floor: float) -> Letters:
+    def _at_scale(self, grey: Array, size: float, stretch: float, floor: float) -> Letters:
         wanted = np.array([BELL_STRETCH * stretch, 1]) * BELL_CAPITAL / size * grey.shape[::-1]
         columns, rows = np.maximum(wanted.round().astype(int), (2, 4)).tolist()
         pixels = cv2.resize(

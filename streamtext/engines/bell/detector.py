@@ -15,20 +15,20 @@ from streamtext.protocols import Detection
 from streamtext.text.language import Language
 from streamtext.timing import stage
 
-MOST_PIXELS = 640 * 480  # larger pictures are reduced to this
-SMALLEST = 13  # pixels: a capital's height there
+MAX_PIXELS = 640 * 480  # larger pictures are reduced to this
+MIN_SIZE = 13  # pixels of a capital's height, in the reduced picture
 SCALE_STEP = 2 ** (1 / 3)
 STRETCH = 1.1
-LEAST_LOGIT = -4.0
-MOST_LETTERS = 6000
-MOST_VOTERS = 600
+MIN_LOGIT = -4.0
+MAX_LETTERS = 6000
+MAX_VOTERS = 600
 NEIGHBOURHOOD = 5.0  # capital heights, within which a detection votes
-LEAST_VOTE = 0.5
-MOST_LINES = 80
-REWARD = 2.5
-HALF_SURE = 1.0  # the sum of probabilities at which letters are as likely a word as not
-LEAST_SCORE = 0.3
-SHORT = frozenset("acegmnopqrsuvwxyz")
+MIN_VOTE = 0.5
+MAX_LINES = 80
+REWARD = 2.5  # see LetterGraph.reward
+HALF_SCORE_SUM = 1.0  # a word whose letters' probabilities add up to this scores 0.5
+MIN_SCORE = 0.3
+SHORT = frozenset("acegmnopqrsuvwxyz")  # without an ascender
 DESCENDING = frozenset("gjpqy")
 
 
@@ -39,20 +39,20 @@ class HogDetector:
     @stage("detect characters")
     def letters(self, image: Array) -> Letters:
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        sizes = [float(SMALLEST)]
+        sizes = [float(MIN_SIZE)]
         while sizes[-1] * SCALE_STEP < min(grey.shape):
             sizes.append(sizes[-1] * SCALE_STEP)
-        letters = self._detectors.find(grey, ((size, STRETCH) for size in sizes), LEAST_LOGIT)
-        return letters[np.argsort(-letters.logit)[:MOST_LETTERS]]
+        letters = self._detectors.find(grey, ((size, STRETCH) for size in sizes), MIN_LOGIT)
+        return letters[np.argsort(-letters.logit)[:MAX_LETTERS]]
 
     def graphs(self, letters: Letters) -> Iterator[LetterGraph]:
         """One for each line, by falling vote. `letters` are sorted, the likeliest first."""
-        voters = letters[np.arange(min(len(letters), MOST_VOTERS))]
+        voters = letters[np.arange(min(len(letters), MAX_VOTERS))]
         near = np.abs(voters.x - voters.x[:, None]) < NEIGHBOURHOOD * voters.size[:, None]
         ballots = line_votes.ballots(voters, voters.y, voters.size, voters.dark) * near
         votes = ballots.sum(axis=1)
-        for i in geometry.suppress(ballots > 0.4 * voters.probability, votes)[:MOST_LINES]:
-            if votes[i] > LEAST_VOTE:
+        for i in geometry.suppress(ballots > 0.4 * voters.probability, votes)[:MAX_LINES]:
+            if votes[i] > MIN_VOTE:
                 line = line_votes.fitted(voters, ballots[i])
                 yield LetterGraph.of(letters, line, self._language, REWARD)
 
@@ -66,13 +66,13 @@ class HogDetector:
                     boxes.append(_box(graph.letters[word], graph.text(word)))
                     sums.append(graph.letters[word].probability.sum())
         quads, strengths = geometry.as_quads(boxes), np.array(sums)
-        scores = strengths**2 / (strengths**2 + HALF_SURE**2)
+        scores = strengths**2 / (strengths**2 + HALF_SCORE_SUM**2)
         kept = geometry.suppress(geometry.covers(quads, quads) > 0.4, strengths)
-        kept = kept[scores[kept] > LEAST_SCORE]
+        kept = kept[scores[kept] > MIN_SCORE]
         return quads[kept], scores[kept]
 
     def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
-        small, factors = geometry.reduced(image, MOST_PIXELS)
+        small, factors = geometry.reduced(image, MAX_PIXELS)
         quads, scores = self.words(self.letters(small))
         return group_into_lines(geometry.as_quads(quads * factors), scores)
 

@@ -11,7 +11,7 @@ from streamtext.nets.layouts import BELL_CELL, BELL_CHANNELS
 
 DIRECTIONS = 18
 CLIP = 0.2
-LEAST_ENERGY = 1e4  # of a block; without it, flat noise is as strong as a letter (5.2)
+MIN_ENERGY = 1e4  # of a block; without it, flat noise is as strong as a letter (5.2)
 TO_BYTES = 600
 
 
@@ -53,7 +53,7 @@ def _normalised(cells: Array) -> Array:
             for block in range(4):
                 a, b = i + block // 2, j + block % 2
                 total = energy[a, b] + energy[a, b + 1] + energy[a + 1, b] + energy[a + 1, b + 1]
-                scale = 1 / math.sqrt(total + LEAST_ENERGY)
+                scale = 1 / math.sqrt(total + MIN_ENERGY)
                 for k in range(DIRECTIONS):
                     sums[k] += 0.5 * min(cell[k] * scale, CLIP)
                 for k in range(half):

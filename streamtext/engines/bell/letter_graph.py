@@ -12,15 +12,16 @@ from streamtext.nets.layouts import BELL_CHARACTERS
 from streamtext.text.language import Language
 from streamtext.text.word_graph import WordGraph, best_paths
 
-LEAST_LOGIT = -6.0
-MOST_LETTERS = 600
-SAME_PLACE = 0.22  # lengths are in the line's capital heights, allowing for its stretch
-STEPS = 8  # of the graph, in that length
+MIN_LOGIT = -6.0
+MAX_LETTERS = 600
+# Lengths are in units of the line's capital height divided by its stretch.
+SAME_PLACE = 0.22  # two detections of a character that are nearer than this are one
+STEPS = 8  # nodes of the graph in one unit
 CORE = 0.55  # the share of a letter's width that no other may overlap
 USUAL_GAP = 0.12
 GAP_COSTS = (22.0, 9.0)  # times the square by which a gap is too narrow, or too wide
 SPACE_COST = 3.0
-SPACE = 0.21  # beyond the line's own usual gap
+SPACE = 0.21  # a gap this much wider than the line's median is a space
 PAIR_GAIN = 2.0  # these detections are less sure than the CTC reader's, so language counts more
 
 
@@ -35,8 +36,8 @@ class LetterGraph:
     def of(cls, letters: Letters, line: Line, language: Language, reward: float) -> LetterGraph:
         unit = line.size / line.stretch
         letters = replace(letters, logit=letters.logit + log_membership(letters, line))
-        best = np.argsort(-letters.logit)[:MOST_LETTERS]
-        letters = letters[best[letters.logit[best] > LEAST_LOGIT]]
+        best = np.argsort(-letters.logit)[:MAX_LETTERS]
+        letters = letters[best[letters.logit[best] > MIN_LOGIT]]
         # Overlapping detections of one letter are merged.
         near = np.abs(letters.x - letters.x[:, None]) < np.maximum(
             SAME_PLACE * unit, letters.width / 2
@@ -49,9 +50,9 @@ class LetterGraph:
         costs = PAIR_GAIN * language.pair_costs(
             language.kinds(["", *(BELL_CHARACTERS[code] for code in letters.code)])
         )
-        misfit = _gaps(letters) / unit - USUAL_GAP
-        spacing = np.where(misfit < 0, *GAP_COSTS) * misfit**2
-        costs[1:, 1:] += np.where(misfit < 0, spacing, np.minimum(spacing, SPACE_COST))
+        excess = _gaps(letters) / unit - USUAL_GAP
+        spacing = np.where(excess < 0, *GAP_COSTS) * excess**2
+        costs[1:, 1:] += np.where(excess < 0, spacing, np.minimum(spacing, SPACE_COST))
         return cls(letters, unit, costs, reward)
 
     def part(self, kept: Array) -> LetterGraph:

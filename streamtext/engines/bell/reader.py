@@ -11,7 +11,7 @@ import numpy as np
 from streamtext import geometry
 from streamtext.engines.bell import line_votes
 from streamtext.engines.bell.characters import CharacterDetectors, Letters
-from streamtext.engines.bell.letter_graph import LEAST_LOGIT, LetterGraph
+from streamtext.engines.bell.letter_graph import MIN_LOGIT, LetterGraph
 from streamtext.engines.lattice_reader import with_margins, without_margins
 from streamtext.geometry import Array
 from streamtext.nets.layouts import BELL_CHARACTERS, sigmoid
@@ -20,7 +20,7 @@ from streamtext.text.language import Language
 from streamtext.text.lattice import Paths, Reading, letters_of
 
 HEIGHT = 48  # of a crop, in pixels
-WIDEST = 32 * HEIGHT
+MAX_WIDTH = 32 * HEIGHT
 SIZES = HEIGHT * 5 / np.array([10, 8, 7, 6, 5, 4])  # of a capital, in a crop
 STRETCHES = (0.8, 1.1, 1.55)
 CANDIDATE_LINES = 60
@@ -28,7 +28,7 @@ LINES = 3
 PATHS = 48
 REWARD = 4.0  # a crop is known to hold text, so ink that is left unread is a cost
 TEMPERATURE = 1.5
-HALF_SURE = -2.5  # the mean logit at which a word is as likely right as not
+EVEN_ODDS_LOGIT = -2.5  # the mean logit at which a word is as likely right as not
 
 
 class GraphReader:
@@ -36,16 +36,16 @@ class GraphReader:
         self, detectors: CharacterDetectors, language: Language, chars: str | None
     ) -> None:
         self._detectors, self._language = detectors, language
-        # What each character is read as: itself, an allowed one that looks like it, or -1.
+        # What each character is read as: itself, an allowed one that scales like it, or -1.
         moves = np.eye(len(BELL_CHARACTERS) + 1)[1:]
-        self._heirs = (Constraint(BELL_CHARACTERS, chars).apply(moves) if chars else moves).argmax(
-            1
-        ) - 1
+        if chars:
+            moves = Constraint(BELL_CHARACTERS, chars).apply(moves)
+        self._read_as = moves.argmax(axis=1) - 1
 
     def read_words(
         self, image: Array, quads: Array, tight: bool = True, stretch: float = 1.0
     ) -> list[list[Reading]]:
-        if stretch != 1:  # a second look; the first has tried several sizes and widths already
+        if stretch != 1:  # nothing to add: the first reading has tried all of STRETCHES
             return [[] for _ in quads]
         words = [self._words(self.crop(image, quad)) for quad in with_margins(quads, tight)]
         return without_margins(words, quads, tight)
@@ -54,14 +54,14 @@ class GraphReader:
     def crop(image: Array, quad: Array) -> Array:
         """In grey, at full contrast."""
         aspect = geometry.widths(quad) / max(geometry.heights(quad), 1e-3)
-        width = int(np.clip(aspect * HEIGHT, HEIGHT / 3, WIDEST))
+        width = int(np.clip(aspect * HEIGHT, HEIGHT / 3, MAX_WIDTH))
         grey = cv2.cvtColor(geometry.cut(image, quad, width, HEIGHT), cv2.COLOR_BGR2GRAY)
         gain = min(50 / (float(grey.std()) + 1), 4)
         return cv2.addWeighted(grey, gain, grey, 0, 128 - gain * float(grey.mean()))
 
     def letters(self, crop: Array) -> Letters:
-        letters = self._detectors.find(crop, product(SIZES, STRETCHES), LEAST_LOGIT)
-        letters = replace(letters, code=self._heirs[letters.code])
+        letters = self._detectors.find(crop, product(SIZES, STRETCHES), MIN_LOGIT)
+        letters = replace(letters, code=self._read_as[letters.code])
         return letters[letters.code >= 0]
 
     def best_line(self, letters: Letters) -> tuple[LetterGraph, Array] | None:
@@ -95,13 +95,13 @@ class GraphReader:
         paths = graph.paths(PATHS)
         if not paths:
             return None
-        best, least = paths[0]
+        best, min_cost = paths[0]
         texts = [graph.text(path) for path, _ in paths]
         weights: dict[str, float] = defaultdict(float)
         for text, (_, cost) in zip(texts, paths, strict=True):
-            weights[letters_of(text)] += math.exp((least - cost) / TEMPERATURE)
+            weights[letters_of(text)] += math.exp((min_cost - cost) / TEMPERATURE)
         total = sum(weights.values())
         shares = Paths({letters: weight / total for letters, weight in weights.items()})
         reading = Reading.of(shares, self._language.options(texts), span)
-        belief = float(sigmoid(graph.letters.logit[best].mean() - HALF_SURE))
+        belief = float(sigmoid(graph.letters.logit[best].mean() - EVEN_ODDS_LOGIT))
         return replace(reading, confidence=reading.confidence * belief)

@@ -16,10 +16,10 @@ from streamtext.timing import stage
 MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 PIXELS = (1280 * 720, 2560 * 1440)  # pictures are scaled into this range
-MOST_ENLARGEMENT = 1.5
+MAX_ENLARGEMENT = 1.5
 MULTIPLE = 32
 THRESHOLD = 0.2  # as in the model's inference.yml, like UNCLIP
-LEAST_SCORE = 0.45
+MIN_SCORE = 0.45
 UNCLIP = 1.4  # a kernel grows by this times its area over its perimeter
 
 
@@ -43,7 +43,7 @@ class PpocrDetector:
     @stage("text map")
     def _lines(self, image: Array) -> tuple[Array, Array]:
         size = np.array(image.shape[1::-1])
-        scale = min(math.sqrt(np.clip(size.prod(), *PIXELS) / size.prod()), MOST_ENLARGEMENT)
+        scale = min(math.sqrt(np.clip(size.prod(), *PIXELS) / size.prod()), MAX_ENLARGEMENT)
         wanted = np.maximum((size * scale / MULTIPLE).round().astype(int), 1) * MULTIPLE
         pixels = (cv2.resize(image, tuple(wanted)) - MEAN) / SPREAD
         probability = self._network(pixels.transpose(2, 0, 1)[None])[0, 0]
@@ -53,7 +53,7 @@ class PpocrDetector:
             x, y, width, height = cv2.boundingRect(contour)
             window = np.s_[y : y + height, x : x + width]
             score = cv2.mean(probability[window], kernels[window])[0]
-            if min(width, height) > 2 and score > LEAST_SCORE:
+            if min(width, height) > 2 and score > MIN_SCORE:
                 quads.append(_line_quad(contour) * size / wanted)
                 scores.append(score)
         return geometry.as_quads(quads), np.array(scores)

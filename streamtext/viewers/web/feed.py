@@ -127,7 +127,7 @@ class Feed(Output):
         open_entries = self._open.setdefault(source, {})
         self._recent.setdefault(source, [])
         changed = [self._enter(source, line) for line in reversed([*new])]  # the first is on top
-        ended = {stay.id: stay for stay in over}
+        ended = {record.id: record for record in over}
         in_view = {line.id: line for line in showing}
         for line_id, entry in [*open_entries.items()]:
             before = entry.line.text, entry.in_view

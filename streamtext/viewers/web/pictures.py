@@ -16,12 +16,12 @@ MAX_PICTURE_WIDTH = 1920
 JPEG_QUALITY = 78
 MIN_SHOWN_FONT = 12  # CSS pixels
 
-# Takes a view's name, a frame and the least font size.
+# Takes a view's name, a frame and the smallest font size.
 type InnerView = Callable[[str, FrameResult, int], Array]
 
 
 @dataclass(frozen=True)
-class Wish:
+class FrameRequest:
     """What a browser asks for. It hears of every camera, but gets frames only from `widths`."""
 
     view: str | None = None  # None: the overlay without a picture, and no feed
@@ -34,38 +34,40 @@ class Painter:
     def __init__(self, inner_view: InnerView) -> None:
         self._inner_view = inner_view
         self._shown: dict[str, tuple[FrameResult, str | None, float]] = {}
-        self._placers: dict[tuple[str, int], Placer] = {}  # another width is laid out anew
+        self._placers: dict[tuple[str, int], Placer] = {}  # by source and width
 
-    def due(self, latest: Iterable[FrameResult], wish: Wish) -> list[FrameResult]:
+    def due(self, latest: Iterable[FrameResult], request: FrameRequest) -> list[FrameResult]:
         """The frames that the browser lacks. While it is paused, they are those that it has."""
         due = []
-        for result in (result for result in latest if result.source in wish.widths):
+        for result in (result for result in latest if result.source in request.widths):
             shown = self._shown.get(result.source)
-            frame = shown[0] if shown and wish.paused else result
-            if not shown or shown[0] is not frame or shown[1:] != self._manner(frame, wish):
+            frame = shown[0] if shown and request.paused else result
+            if not shown or shown[0] is not frame or shown[1:] != self._style(frame, request):
                 due.append(frame)
         return due
 
-    def _manner(self, result: FrameResult, wish: Wish) -> tuple[str | None, float]:
-        return wish.view, wish.widths[result.source]
+    def _style(self, result: FrameResult, request: FrameRequest) -> tuple[str | None, float]:
+        return request.view, request.widths[result.source]
 
-    def paint(self, results: list[FrameResult], wish: Wish) -> tuple[list[Any], list[bytes]]:
+    def paint(
+        self, results: list[FrameResult], request: FrameRequest
+    ) -> tuple[list[Any], list[bytes]]:
         """Each frame's overlay, which the browser draws, and its picture."""
-        self._shown = {name: own for name, own in self._shown.items() if name in wish.widths}
-        self._placers = {key: self._placers.get(key) or Placer() for key in wish.widths.items()}
+        self._shown = {name: own for name, own in self._shown.items() if name in request.widths}
+        self._placers = {key: self._placers.get(key) or Placer() for key in request.widths.items()}
         frames, pictures = [], []
         for result in results:
-            self._shown[result.source] = result, *self._manner(result, wish)
-            width = wish.widths[result.source]
+            self._shown[result.source] = result, *self._style(result, request)
+            width = request.widths[result.source]
             min_size = max(math.ceil(MIN_SHOWN_FONT * result.width / width), MIN_FONT_SIZE)
-            inner = wish.view not in (None, "lines")
+            inner = request.view not in (None, "lines")
             labels = [] if inner else _labels(result, self._placers[result.source, width], min_size)
             size = result.width, result.height
             values = {name: own.text for name, own in result.fields.items()}
             frames.append({"name": result.source, "size": size, "labels": labels, "values": values})
-            if wish.view:
-                image = self._inner_view(wish.view, result, min_size) if inner else result.image
-                pictures.append(_jpeg(image, min(width * wish.density, MAX_PICTURE_WIDTH)))
+            if request.view:
+                image = self._inner_view(request.view, result, min_size) if inner else result.image
+                pictures.append(_jpeg(image, min(width * request.density, MAX_PICTURE_WIDTH)))
         return frames, pictures
 
 

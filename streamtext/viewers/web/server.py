@@ -27,7 +27,7 @@ FILES = {
 TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' registry may say otherwise
 ENDED = "This source has ended. Keep this setup and start it again to read it with these boxes."
 READ_AHEAD = "A file is read a few seconds ahead, so its lines follow late. --realtime avoids that."
-FAREWELL = 1.5  # seconds that browsers get to ask for the last state
+CLOSE_TIMEOUT = 1.5  # seconds that browsers get to ask for the last state
 
 
 async def _send_file(request: web.Request) -> web.FileResponse:
@@ -72,7 +72,7 @@ class WebServer:
         await web.SockSite(runner, self._socket).start()
         await asyncio.to_thread(self._closing.wait)
         if self._visits:
-            await asyncio.wait(self._visits, timeout=FAREWELL)
+            await asyncio.wait(self._visits, timeout=CLOSE_TIMEOUT)
         await runner.cleanup()
 
     async def _talk(self, request: web.Request) -> web.WebSocketResponse:

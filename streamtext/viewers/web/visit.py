@@ -16,12 +16,12 @@ from streamtext.records import Field, FrameResult
 from streamtext.viewers.monitor import Channel, Monitor
 from streamtext.viewers.web.charts import MAX_POINTS, Charts
 from streamtext.viewers.web.feed import MAX_GONE, Feed
-from streamtext.viewers.web.pictures import InnerView, Painter, Wish
+from streamtext.viewers.web.pictures import FrameRequest, InnerView, Painter
 from streamtext.viewers.web.setup import Setup
 
 MAX_WAIT = 0.25  # seconds for a new frame, after which a browser gets the state alone
 POLL = 0.005
-PULSE = 1.0  # seconds between empty messages, by which a browser knows that the program runs
+HEARTBEAT = 1.0  # seconds between empty messages, by which a browser knows that the program runs
 MIN_WIDTH, MAX_WIDTH, MAX_DENSITY = 100, 8000, 4
 
 
@@ -36,7 +36,7 @@ class Run:
     inner_view: InnerView
 
 
-def _wish(message: str) -> Wish | None:
+def _parse_request(message: str) -> FrameRequest | None:
     try:
         given = json.loads(message)
         view = given["view"]
@@ -45,7 +45,7 @@ def _wish(message: str) -> Wish | None:
         known = view is None or view in VIEWS
     except ValueError, TypeError, KeyError, AttributeError, OverflowError:
         return None
-    return Wish(view, bool(given.get("paused")), widths, density) if known else None
+    return FrameRequest(view, bool(given.get("paused")), widths, density) if known else None
 
 
 def _greeting(run_id: str) -> dict[str, Any]:
@@ -89,52 +89,54 @@ class Visit:
         self._painter = Painter(run.inner_view)
         self._feed_serial = self._chart_serial = 0
         self._setup_sent: object = None
-        self._patience = 0.0  # the first answer, which names the cameras, waits for no frame
+        self._max_wait = 0.0  # the first answer, which names the cameras, waits for no frame
 
     async def talk(self, link: web.WebSocketResponse) -> None:
-        """Each message is a `Wish`, and is answered by an update and then its pictures."""
-        pulse = asyncio.create_task(_pulse(link))
+        """Each message is a `FrameRequest`, and is answered by an update and then its pictures."""
+        heartbeat = asyncio.create_task(_heartbeat(link))
         try:
             with suppress(ConnectionError):
                 await link.send_json({"greeting": _greeting(self._run_id)})
                 async for message in link:
-                    if not (wish := message.type == WSMsgType.TEXT and _wish(message.data)):
+                    if not (
+                        request := message.type == WSMsgType.TEXT and _parse_request(message.data)
+                    ):
                         await link.close(code=WSCloseCode.UNSUPPORTED_DATA)
                         break
                     last = self._is_closing()
-                    await self._answer(link, wish)
+                    await self._answer(link, request)
                     if last:
                         await link.close()
         finally:
-            pulse.cancel()
+            heartbeat.cancel()
 
-    async def _answer(self, link: web.WebSocketResponse, wish: Wish) -> None:
-        due = await self._due(wish)
-        frames, pictures = await asyncio.to_thread(self._painter.paint, due, wish)
+    async def _answer(self, link: web.WebSocketResponse, request: FrameRequest) -> None:
+        due = await self._due(request)
+        frames, pictures = await asyncio.to_thread(self._painter.paint, due, request)
         update: dict[str, Any] = {"frames": frames, "pictures": len(pictures)}
-        if wish.view:
+        if request.view:
             update["entries"], self._feed_serial = self._run.feed.since(self._feed_serial)
             update["points"], self._chart_serial = self._run.charts.since(self._chart_serial)
         update["cameras"] = [*map(_camera, self._run.monitor.channels)]
         names = [camera["name"] for camera in update["cameras"]]
-        if wish.view and self._setup_sent != (current := (self._run.setup.revision, names)):
+        if request.view and self._setup_sent != (current := (self._run.setup.revision, names)):
             update["setup"], self._setup_sent = self._run.setup.describe(names), current
         await link.send_json(update)
         for picture in pictures:
             await link.send_bytes(picture)
 
-    async def _due(self, wish: Wish) -> list[FrameResult]:
-        deadline, self._patience = time.monotonic() + self._patience, MAX_WAIT
+    async def _due(self, request: FrameRequest) -> list[FrameResult]:
+        deadline, self._max_wait = time.monotonic() + self._max_wait, MAX_WAIT
         while True:
             latest = (channel.latest for channel in self._run.monitor.channels)
-            due = self._painter.due(filter(None, latest), wish)
+            due = self._painter.due(filter(None, latest), request)
             if due or self._is_closing() or time.monotonic() > deadline:
                 return due
             await asyncio.sleep(POLL)
 
 
-async def _pulse(link: web.WebSocketResponse) -> None:
+async def _heartbeat(link: web.WebSocketResponse) -> None:
     with suppress(ConnectionError):
         while not link.closed:
             await link.send_str("")
-            await asyncio.sleep(PULSE)
+            await asyncio.sleep(HEARTBEAT)
