@@ -10,7 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from streamtext.geometry import Array
 
-BUNDLED = str(Path(__file__).with_name("Inter-SemiBold.ttf"))  # Latin, Greek and Cyrillic
+# Inter 4.001, cut down to Latin, Greek, Cyrillic and the reader's symbols, with a ♪ of our own.
+BUNDLED = str(Path(__file__).with_name("Inter-SemiBold.ttf"))
 # Pillow finds these by name on macOS and Windows; elsewhere fontconfig is asked.
 WIDE_FONTS = (
     "Arial Unicode.ttf",

@@ -3,9 +3,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from fontTools.ttLib import TTFont
 
 import streamtext
 from streamtext import geometry
+from streamtext.nets.alphabet import CHARACTERS
 from streamtext.overlay.draw import Overlay, tag
 from streamtext.overlay.lettering import BUNDLED, font_for, label_mask
 from streamtext.overlay.placement import RETRY_FRAMES, Placer
@@ -92,10 +94,9 @@ def test_drawing_leaves_the_frame_alone_and_survives_a_tiny_one():
     assert not image.any()
 
 
-def test_accents_are_drawn():
+def test_the_bundled_font_has_all_that_the_reader_can_give():
     assert streamtext.read_crop(tag("Zürich", 30, (10, 214, 255))[1:-1, 1:-1]).text == "Zürich"
-    elsewhere = {c for c in streamtext.nets.alphabet.CHARACTERS[1:] if font_for(c) != BUNDLED}
-    assert elsewhere <= set("ə♪₴₹₺₽")  # these need a system font
+    assert set(CHARACTERS) <= set(map(chr, TTFont(BUNDLED).getBestCmap()))
 
 
 def test_other_scripts_are_drawn_in_a_system_font():
