@@ -1,6 +1,7 @@
 """An open FFmpeg input, decoded into displayed pictures. Files and live sources share it."""
 
 import errno
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,6 +18,7 @@ from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 from streamtext.sources.display import Deinterlacer, Display
 from streamtext.sources.hls import Fetcher
+from streamtext.sources.length import played_length
 from streamtext.sources.packets import from_key_frame, without_jumps
 from streamtext.sources.source import MAX_PIXELS, USUAL_RATE, check_size, reading
 from streamtext.sources.watchdog import Watchdog
@@ -30,6 +32,7 @@ THREAD_PIXELS = 700_000  # of a frame, for each decoding thread
 NO_ANSWER = "no answer in time"
 TEXT_ART = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg plays text files as these
 NO_PRESENTATION_TIMES = {"avi", "asf"}
+JOINABLE = {"mpegts", "mpeg"}  # files that still play when they are put end to end
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,14 @@ class Container:
             raise OpenError(f"{self.name}: not a video or a picture")
         check_size(self.name, video.codec_context.width, video.codec_context.height)
         return video
+
+    def length(self, stop: Event) -> float:
+        """Seconds that it plays for, or 0 if that is not known. It may read the whole file."""
+        address = self.address
+        is_file = address.local and os.path.isfile(address.name)  # a pipe can be read only once
+        if is_file and self.format in JOINABLE:
+            return played_length(address.target, self._video.index, self.rate, self.duration, stop)
+        return self.duration
 
     def seek(self, position: float) -> None:
         """Goes to a key frame at or before a time on the container's clock."""

@@ -19,7 +19,7 @@ class Recording(Source):
         self._container, self._settings, self._stop = container, settings, stop
         self._reached = 0.0  # the end of the latest frame
         self._exhausted = False
-        address, duration = container.address, container.duration
+        address, duration = container.address, container.length(stop)
         if duration and settings.start >= duration and container.format not in UNSTATED_DURATION:
             raise ends_before_start(address.name, duration)
         length = min(settings.end or duration, duration) - settings.start

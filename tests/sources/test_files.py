@@ -18,7 +18,7 @@ from PIL import Image
 import streamtext
 from streamtext.cli import jobs
 from streamtext.settings import Settings
-from streamtext.sources import display, pictures
+from streamtext.sources import display, length, pictures
 from streamtext.sources.folders import media_in
 from streamtext.sources.opening import open_source
 from tests.support import add_tone, picture, spans, texts, tracks, write_video
@@ -277,6 +277,15 @@ def test_joined_recordings_follow_on_whichever_way_the_clock_jumps(tmp_path, clo
     wanted = [(i, round(i / 25, 3)) for i in range(52)]
     assert shown(path) == wanted
     assert shown(path, start=1.2) == wanted[30:]
+    with closing(open_source(path, Settings(), Event())) as source:
+        assert source.info.length == pytest.approx(52 / 25, abs=1e-3)
+
+
+def test_a_recording_in_one_piece_is_not_read_through_for_its_length(tmp_path, monkeypatch):
+    path = write_video(tmp_path / "a.ts", numbered(50), output_ts_offset="100")
+    monkeypatch.delattr(length, "without_jumps")
+    with closing(open_source(path, Settings(), Event())) as source:
+        assert source.info.length == pytest.approx(2, abs=0.05)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.gif", "a.webp", "a.avif", "a.tif"])
