@@ -87,7 +87,7 @@ def occlusion_of(appearance: Appearance, reference: Appearance) -> Occlusion:
     if uneven.sum() < MIN_OCCLUDED:
         return Occlusion.NEW_GROUND
     ink = near & (appearance.ink > MIN_INK / 2 * appearance.contrast)
-    within = cv2.erode(uneven.view(np.uint8), STROKE[:5, :5]) > 0  # an occluder's rim looks like ink
+    within = cv2.erode(uneven.view(np.uint8), STROKE[:5, :5]) > 0  # without the ink-like rim
     if ink[within].sum() > max(0.5 * strokes[within].sum(), MIN_STROKE):
         if ink[disturbed].sum() > 0.7 * ink.sum():
             return Occlusion.NEW_GROUND

@@ -35,17 +35,25 @@ class _Decision(Enum):
 class Confirmer:
     def __init__(self) -> None:
         self._waiting: deque[_Entry] = deque()
+        self._previous: _Entry | None = None
         self._trusted: Observation | None = None  # the latest value that was given out
         self._trusted_until = 0.0
         self._trusted_for = math.inf  # seconds for which it has shown
         self.decided: deque[Observation] = deque()  # one for each frame, in order
 
     def add(self, time: float, duration: float, seen: Observation) -> None:
-        self._waiting.append(_Entry(time, duration, seen))
+        # A camera may be slower than it states, or lose frames. A value that is the same on both
+        # sides of such a gap counts as shown during it.
+        end, previous = time + duration, self._previous
+        if previous and seen.value and seen.value == previous.seen.value:
+            time = min(time, previous.time + previous.duration)
+        self._previous = _Entry(time, end - time, seen)
+        self._waiting.append(self._previous)
         self._decide_all(final=False)
 
     def finish(self) -> None:
-        """No frame follows."""
+        """No frame follows, or the source has been lost."""
+        self._previous = None
         self._decide_all(final=True)
 
     def _decide_all(self, final: bool) -> None:
@@ -75,6 +83,16 @@ class Confirmer:
                 return None
         return Observation(seen.quad)
 
+    def _shown_for(self, value: Value) -> float:
+        """Seconds in the waiting frames, until other values have taken its place for good."""
+        own = others = 0.0
+        for entry in self._waiting:
+            if entry.seen.value == value:
+                own += entry.duration + ROUNDING
+            elif entry.seen.value and (others := others + entry.duration) > MAX_BLINK:
+                break
+        return own
+
     def _judge(self, seen: Observation, final: bool, ahead: float) -> _Decision:
         """Decides on a new value in the oldest frame, with `ahead` seconds of frames to go by."""
         assert seen.value and seen.appearance
@@ -87,7 +105,8 @@ class Confirmer:
         for entry in waiting:
             durations[entry.seen.value] += entry.duration + ROUNDING
         returns = bool(trusted and trusted.value != seen.value and trusted.value in durations)
-        if (shown_for := durations.pop(seen.value)) >= (
+        del durations[seen.value]
+        if (shown_for := self._shown_for(seen.value)) >= (
             MIN_SUSPECT_DURATION if returns else needed
         ):
             return _Decision.ACCEPT

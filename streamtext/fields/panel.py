@@ -36,7 +36,9 @@ class Panel:
                 Watcher(spec, read, self._min_confidence, frame)
                 for spec, read in zip(self._specs, self._readers, strict=True)
             ]
+        camera_move = None
         for watcher, confirmer in zip(self._watchers, self._confirmers, strict=True):
+            camera_move = watcher.follow(frame, camera_move)
             confirmer.add(frame.time, frame.duration, watcher.observe(frame))
         frame.forget_image()
 

@@ -75,6 +75,7 @@ class Watcher:
         self._tracker = BoxTracker(box_in(spec, first.size), first)
         self._band = Band()
         self._seen: tuple[Template, Array] | None = None  # as last read, with the shift then
+        self._changed = True  # whether the latest frame differs from that
         self._latest = Observation(to_quad(self._tracker.box))
         self._reference: _Reference | None = None  # None until text has been found
         self._occluded_since: float | None = None
@@ -82,9 +83,27 @@ class Watcher:
         self._due = math.inf  # when to read again even if nothing changes
         self._next_search, self._search_gap = first.time, SEARCH_GAPS[0]
 
+    def follow(self, frame: Frame, camera_move: Array | None) -> Array | None:
+        """Keeps the box on its display. `observe` must be called next, with the same frame.
+
+        `camera_move` is how far another field has moved since the last frame, which is tried
+        before a search. Returns the move to offer the next field.
+        """
+        tracker, before = self._tracker, self._tracker.shift
+        self._changed = self._differs(frame, before)
+        if not self._changed:
+            return camera_move
+        offered = before + camera_move if camera_move is not None and self._latest.value else None
+        if offered is not None and not self._differs(frame, offered):
+            tracker.shift, self._changed = offered, False
+        elif tracker.follow(frame):
+            self._changed = self._differs(frame, tracker.shift)
+            if not self._changed:  # the same pixels were found again, so the move is exact
+                return tracker.shift - before
+        return camera_move
+
     def observe(self, frame: Frame) -> Observation:
-        tracker = self._tracker
-        changed = self._differs(frame) and (not tracker.follow(frame) or self._differs(frame))
+        tracker, changed = self._tracker, self._changed
         if changed or frame.time >= self._due:
             before, self._due = self._latest.value, math.inf
             self._latest = self._read_frame(frame)
@@ -98,11 +117,11 @@ class Watcher:
     def _quad(self) -> Array:
         return self._band.within(self._tracker.box)
 
-    def _differs(self, frame: Frame) -> bool:
+    def _differs(self, frame: Frame, shift: Array) -> bool:
         if self._seen is None:
             return True
-        patch, origin = self._seen
-        return patch.differs(frame, self._tracker.shift - origin)
+        template, origin = self._seen
+        return template.differs(frame, shift - origin)
 
     def _read_frame(self, frame: Frame) -> Observation:
         nothing, reference = Observation(to_quad(self._tracker.box)), self._reference

@@ -1,6 +1,7 @@
 """Fields on rendered frames, with the real reader."""
 
 import csv
+from dataclasses import replace
 from itertools import groupby
 
 import cv2
@@ -10,6 +11,9 @@ import pytest
 import streamtext
 from streamtext import api
 from streamtext.fields import watcher
+from streamtext.fields.motion import BoxTracker
+from streamtext.settings import Settings
+from streamtext.sources.pictures import picture_frame
 from tests.support import cli, picture, records, write_picture, write_video
 
 BOX = "a=70,60,190,76"
@@ -59,6 +63,13 @@ def test_a_half_switched_or_dark_digit_gives_no_other_value():
     assert len(shown(frames)) <= 3  # the dark digit is not even a gap
 
 
+def test_a_dark_sign_is_not_confirmed_by_the_same_value_coming_later():
+    negative, positive = display("-16"), display("-16")
+    positive[70:125, 120:146] = positive[60, 80]
+    frames = [negative] * 8 + [positive] + [negative] * 5 + [positive] * 10
+    assert shown(frames) == [(0, "-16"), (14, "16")]
+
+
 @pytest.mark.parametrize("colour", [(100, 130, 190), (255, 255, 255)], ids=["hand", "glare"])
 def test_a_covered_digit_gives_null_for_as_long_as_it_is_covered(colour):
     clear = display("234.5")
@@ -76,6 +87,20 @@ def test_the_box_follows_a_camera_that_shakes_and_is_nudged():
     assert shown(frames) == [(0, "-1.52"), (8, "48.07")]
 
 
+def test_fields_share_one_search_for_the_camera_s_move_and_an_overlay_stays(monkeypatch):
+    def shaken(index):
+        scene = np.vstack([display("12.5"), display("48.0"), display("7")])
+        scene[:384] = np.roll(scene[:384], (3 * (index % 2), 4 * (index % 3)), (0, 1))
+        return scene
+
+    searches, follow = [], BoxTracker.follow
+    monkeypatch.setattr(BoxTracker, "follow", lambda *a: searches.append(a[0]) or follow(*a))
+    boxes = [f"{name}=70,{60 + 192 * i},190,76:number" for i, name in enumerate("abc")]
+    results = list(streamtext.stream(map(shaken, range(12)), field=boxes))
+    assert {tuple(f.value for f in r.fields.values()) for r in results} == {(12.5, 48, 7)}
+    assert set(searches[3:]) == {searches[0]}  # on the first frame, each has its own
+
+
 def test_a_blank_display_is_null_and_text_is_found_when_it_comes():
     frames = [display("")] * 10 + [display("Ready")] * 10 + [display("Door open")] * 10
     assert shown(frames, kind="") == [(0, None), (10, "Ready"), (20, "Door open")]
@@ -84,6 +109,16 @@ def test_a_blank_display_is_null_and_text_is_found_when_it_comes():
 def test_a_live_source_s_fields_become_null_when_it_ends():
     *_, last, lost = streamtext.stream([display("7")] * 8, field=BOX + ":number", realtime=True)
     assert (last.fields["a"].value, lost.fields["a"].value, lost.lost) == (7, None, True)
+
+
+def test_a_camera_that_is_slower_than_it_states_still_gives_values():
+    """An MJPEG camera's frames are said to last 0.04 s, however seldom they come."""
+    settings = Settings.of(field=BOX + ":number")
+    panel = api.build_panel(settings, settings.field)
+    for index, text in enumerate(["12.5"] * 3 + ["48.0"] * 3):
+        panel.add(replace(picture_frame(display(text), index, 0.04), time=index / 2))
+    panel.finish()
+    assert [panel.take()["a"].text for _ in range(6)] == ["12.5"] * 3 + ["48.0"] * 3
 
 
 def test_a_region_brings_lines_back_beside_the_fields():
