@@ -1,5 +1,6 @@
 """Scores a labelled folder of photos, crops, or clips with boxes or transcripts."""
 
+import logging
 import math
 import os
 import time
@@ -13,7 +14,13 @@ from typing import Any
 from streamtext import api, geometry
 from streamtext.errors import DataError
 from streamtext.evaluate.deteval import deteval
-from streamtext.evaluate.labels import Label, crop_labels, photo_labels, video_labels
+from streamtext.evaluate.labels import (
+    UNSCORED_MARKS,
+    Label,
+    crop_labels,
+    photo_labels,
+    video_labels,
+)
 from streamtext.evaluate.metrics import Comparison, IdentityTally, Tally, comparable
 from streamtext.evaluate.transcripts import (
     Entry,
@@ -28,6 +35,8 @@ from streamtext.settings import Settings
 from streamtext.sources.folders import media_in
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # wraps items, given their number
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -58,8 +67,13 @@ def score_folder(folder: Path, settings: Settings, progress: Progress = _no_prog
     logs = {m: gt for m in media if os.path.exists(gt := m.with_suffix(".json"))}
     if bool(clips) + bool(photos) + bool(crops) > 1:
         raise DataError(f"{folder}: it holds several kinds of labels; score each kind's folder")
+    labelled = crops or clips or photos or logs
+    if labelled and (unlabelled := [path for path in media if path not in labelled]):
+        count = f"{len(unlabelled)} of {len(media)} files"
+        log.warning("%s: no labels for %s, such as %s", folder, count, unlabelled[0].name)
     if crops:
-        return _crops(crops, settings, progress)
+        scored = {path: text for path, text in crops.items() if text not in UNSCORED_MARKS}
+        return _crops(scored, settings, progress)
     if clips:
         return _clips(clips, settings, progress)
     if photos:

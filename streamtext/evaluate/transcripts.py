@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,26 +33,35 @@ class Transcript:
     end: float = math.inf  # nothing later is labelled
 
 
+def _entry(line: Any) -> Entry:
+    match line:
+        case {"text": str(text), "start": start, "end": end} if None not in (start, end):
+            entry = Entry(" ".join(text.split()), seconds(start), seconds(end))
+            if entry.end < entry.start:
+                raise ValueError("it ends before it starts")
+            return entry
+        case dict() if missing := [key for key in Entry._fields if line.get(key) is None]:
+            raise ValueError(f"{missing[0]!r} is missing")
+    raise ValueError("it needs a text in quotes, a start and an end")
+
+
 def read_transcript(path: Path) -> Transcript:
     try:
         document = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise DataError(f"{path}, line {error.lineno}: not JSON: {error.msg}") from None
+    place = str(path)
     try:
-        lines = [
-            Entry(line["text"].strip(), seconds(line["start"]), seconds(line["end"]))
-            for line in document["lines"]
-        ]
         optional = [text.strip() for text in [] + (document.get("optional") or [])]
         end = seconds(document["end"]) if document.get("end") else math.inf
-    except KeyError as error:
-        raise DataError(f"{path}: {error} is missing; a transcript is {FORM}") from None
+        lines = []
+        for number, line in enumerate([] + document["lines"], 1):
+            place = f"{path}, entry {number}, {json.dumps(line, ensure_ascii=False)}"
+            lines.append(_entry(line))
     except ValueError as error:
-        raise DataError(f"{path}: {error}") from None
-    except TypeError, AttributeError:
+        raise DataError(f"{place}: {error}") from None
+    except KeyError, TypeError, AttributeError:
         raise DataError(f"{path}: a transcript is {FORM}") from None
-    if backward := [line for line in lines if line.end < line.start]:
-        raise DataError(f"{path}: {backward[0].text!r} ends before it starts")
     return Transcript(lines, optional, end)
 
 
@@ -67,7 +76,7 @@ class LogComparison:
     def __init__(
         self, labels: Sequence[Entry], optional: Sequence[str], reports: Sequence[Entry], end: float
     ) -> None:
-        labels = [label for label in labels if _latin(label.text)]
+        labels = [label for label in labels if _latin(label.text) and label.start < end]
         reports = [report for report in reports if _latin(report.text) and report.start < end]
         wanted, given = (
             np.array([_latin(e.text) for e in side], str) for side in (labels, reports)

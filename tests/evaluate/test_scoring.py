@@ -43,6 +43,51 @@ def test_label_files_as_they_are_published(tmp_path):
         labels.photo_labels(tmp_path / "a.txt")
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,2,3,2,3,4,1,4,Cafe\u0301\n,,,,\n1,2,3,2,3,4,1,4,###,\n",
+        "1;2;3;2;3;4;1;4;Café\n1\t2\t3\t2\t3\t4\t1\t4\t###\n",
+        '"1","2","3","2","3","4","1","4","Café"\n1,2,3,2,3,4,1,4,"###"',
+        '1,2,3,4," ""Café"""\n1.0, 2.0, 3.0, 4.0, "###",\n',
+        "1,2,3,4,Café\n1 2 3 4 ###\n",
+    ],
+)
+def test_photo_labels_as_a_spreadsheet_saves_them(tmp_path, content):
+    (tmp_path / "a.txt").write_text(content, "utf-8")
+    first, second = labels.photo_labels(tmp_path / "a.txt")
+    assert (first.text, first.outline.tolist()) == ("Café", box(1, 2, 3, 4).tolist())
+    assert not second.scored
+
+
+@pytest.mark.parametrize("line", ["1,2,3,2,3,4,1,EXIT", "1,2,3,2,3,4,1,4", "1 2 3 2 3 4 1 4 EXIT"])
+def test_a_damaged_quad_is_not_taken_for_a_box(tmp_path, line):
+    (tmp_path / "a.txt").write_text(line)
+    with pytest.raises(DataError, match=f"line 1: .*{line}"):
+        labels.photo_labels(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ('a.jpg, ""GREEN""', '"GREEN"'),
+        ('a.jpg," ""1,5"""', "1,5"),
+        ('"a.jpg","23"""', '23"'),
+        ('a.jpg;"EXIT";', "EXIT"),
+        ("a.jpg\tFire exit", "Fire exit"),
+    ],
+)
+def test_crop_labels_as_published_and_as_a_spreadsheet_saves_them(tmp_path, line, text):
+    (tmp_path / "gt.txt").write_text(line)
+    assert labels.crop_labels(tmp_path / "gt.txt") == {tmp_path / "a.jpg": text}
+
+
+def test_xml_without_frames_is_refused(tmp_path):
+    (tmp_path / "a.xml").write_text("<annotations><track/></annotations>")
+    with pytest.raises(DataError, match="no <frame>"):
+        labels.video_labels(tmp_path / "a.xml")
+
+
 def test_eval_scores_each_kind_of_folder(tmp_path):
     for name in ("photos", "crops", "clips"):
         (tmp_path / name).mkdir()
@@ -51,7 +96,7 @@ def test_eval_scores_each_kind_of_folder(tmp_path):
         "125,83,195,83,195,109,125,109,EXIT\n0,0,9,0,9,9,0,9,missed\n"
     )
     write_picture(tmp_path / "crops/a.png", "EXIT", size=(84, 36))
-    (tmp_path / "crops/gt.txt").write_text('a.png, "Exit"\n')
+    (tmp_path / "crops/gt.txt").write_text('a.png, "Exit"\nblurred.png, "###"\n')
     write_video(tmp_path / "clips/a.mp4", [picture("EXIT"), picture()])
     points = "".join(f'<Point x="{x}" y="{y}"/>' for x, y in box(125, 83, 195, 109))
     (tmp_path / "clips/a_GT.xml").write_text(

@@ -18,11 +18,18 @@ def test_repeats_and_pieces_are_false_and_a_word_that_runs_on_counts_once():
     assert comparison.tally == Tally(4, 5, 7)
 
 
+def test_a_line_after_the_transcript_s_end_is_not_missed():
+    transcript = Transcript([Entry("EXIT", 0, 1), Entry("Stairs", 6, 7)], [], end=5)
+    assert compare_words(transcript, [Entry("EXIT", 0, 1)]).tally == Tally(1, 1, 1)
+
+
 def test_eval_scores_a_log_against_its_transcript(tmp_path):
     write_video(tmp_path / "a.mp4", [picture("Fire exit")] * 5)
     lines = [{"text": text, "start": 0, "end": "0:01"} for text in ("FIRE EXIT", "Stairs")]
     (tmp_path / "a.json").write_text(json.dumps({"lines": lines}), encoding="utf-8-sig")
+    (tmp_path / "b.mp4").touch()
     run = cli("eval", tmp_path, "--json", "--mistakes")
+    assert "no labels for 1 of 2 files, such as b.mp4" in run.stderr
     assert (json.loads(run.stdout)["log F"], json.loads(run.stdout)["line F"]) == (0.8, 0.6667)
     assert "missed  Stairs" in run.stderr
 
@@ -31,7 +38,8 @@ def test_eval_scores_a_log_against_its_transcript(tmp_path):
     ("text", "cause"),
     [
         ('{"lines": [\n{"text": "a",}]}', "line 2"),
-        ('{"lines": [{"text": "a", "start": 1}]}', "'end' is missing"),
+        ('{"lines": [{"text": "a", "start": 1}]}', "entry 1, .*'end' is missing"),
+        ('{"lines": [{"text": 12, "start": 0, "end": 1}]}', "entry 1, .*a text in quotes"),
         ('{"lines": [{"text": "a", "start": 2, "end": 1}]}', "ends before"),
         ('{"lines": [], "optional": "logo"}', "a transcript is"),
         ("[]", "a transcript is"),
