@@ -97,7 +97,8 @@ def pinned_name(url: str, ca_file: Path | None) -> str | None:
         trust.check_hostname = False
         with _handshake(url, trust) as link:
             offered, fields = link.getpeercert(binary_form=True), link.getpeercert()
-        blocks = re.findall("(?s)-----BEGIN CERT.*?END CERTIFICATE-----", ca_file.read_text())
+        pem = ca_file.read_text("latin-1")  # the certificates are ASCII, whatever surrounds them
+        blocks = re.findall("(?s)-----BEGIN CERT.*?END CERTIFICATE-----", pem)
         if fields and [offered] == [ssl.PEM_cert_to_DER_cert(block) for block in blocks]:
             return _first_name(fields)
     return None

@@ -3,6 +3,7 @@
 import glob
 import logging
 import os
+import re
 import sys
 import tomllib
 from collections import Counter
@@ -17,7 +18,7 @@ from streamtext.sources.folders import MEDIA_SUFFIXES, list_folder
 from streamtext.sources.opening import display_name, is_device, is_file
 
 SHARED_SETTINGS = {"workers", "device", "by"}  # all cameras share one pool and the outputs
-PATH_SETTINGS = ("words", "models", "ca_file", "source")  # relative to the camera file
+PATH_SETTINGS = ("words", "models", "ca_file")  # relative to the camera file
 MAX_SUFFIXES_SHOWN = 5
 
 log = logging.getLogger(__name__)
@@ -77,41 +78,66 @@ def _is_path(source: str) -> bool:
     return is_file(source) and display_name(source) == source
 
 
-def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
-    """A table for each camera. Its settings beat the command line's, which beat the file's top."""
+def _with_paths_from(folder: str, table: dict[str, Any]) -> dict[str, Any]:
+    """A camera file's table, with its relative paths taken from the file's folder."""
+    resolved = dict(table)
+    for key, value in table.items():
+        if not (isinstance(value, str) and value):
+            continue
+        if key in PATH_SETTINGS or (key == "source" and _is_path(value)):
+            resolved[key] = os.path.join(folder, os.path.expanduser(value))
+        elif key in ("detector", "reader") and value.startswith("ppocr:"):
+            model = os.path.join(folder, name := value.removeprefix("ppocr:"))
+            if name and os.path.exists(model):  # or it may be a repository's name
+                resolved[key] = f"ppocr:{model}"
+    return resolved
+
+
+def _toml_advice(line: str) -> str:
+    """For a line that is not TOML. It is never quoted, since it may hold a password."""
+    if re.search(r'"[^"]*\\', line):
+        return "; put a path or a pattern that has a \\ in 'single quotes'"
+    if re.search("[\u2018\u2019\u201c\u201d\u201e]", line):
+        return '; write straight quotes, "like these"'
+    if re.search(r"[^\S \t]", line):
+        return "; the line has a no-break space or the like"
+    if re.fullmatch(r"[^=]+=\s*[A-Za-z][^\"']*", line):
+        return "; put a text in quotes, and write true and false in small letters"
+    return ""
+
+
+def _read_toml(path: str) -> dict[str, Any]:
     try:
-        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"{display_name(path)}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path}: {error}") from None
+        advice = _toml_advice(error.doc.split("\n")[error.lineno - 1])
+        raise SettingsError(f"{path}: {error}{advice}") from None
+
+
+def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
+    """A table for each camera. Its settings beat the command line's, which beat the file's top."""
+    document = _read_toml(path)
     tables = document.pop("cameras", None)
     if not (
         tables and isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())
     ):
         raise SettingsError(f"{path}: it needs a [cameras.NAME] table for each camera")
-
-    def beside_file(table: dict[str, Any]) -> dict[str, Any]:
-        paths = (key for key in PATH_SETTINGS if isinstance(table.get(key), str))
-        return table | {
-            k: os.path.join(os.path.dirname(path), table[k])
-            for k in paths
-            if k != "source" or _is_path(table[k])
-        }
-
-    jobs = []
+    folder, jobs = os.path.dirname(path), []
+    top = _with_paths_from(folder, document)
     for name, table in tables.items():
-        own = beside_file(table)
+        own = _with_paths_from(folder, table)
         try:
-            if not isinstance(source := own.pop("source", None), str | int):
+            if (source := own.pop("source", "")) == "" or type(source) not in (str, int):
                 raise SettingsError("it needs a source")
             if shared := SHARED_SETTINGS & (own | document).keys():
                 raise SettingsError(
                     f"{min(shared)} is for all cameras; give it on the command line"
                 )
-            jobs.append(Job(str(source), name, Settings.of(**beside_file(document) | given | own)))
+            jobs.append(Job(str(source), name, Settings.of(**top | given | own)))
         except SettingsError as error:
             raise SettingsError(f"{path}, camera {name}: {error}") from None
     return jobs

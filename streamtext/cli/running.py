@@ -79,7 +79,8 @@ def execute(
     began, now = time.monotonic(), datetime.now()
     wanted = [targets.Target(output) for output in outputs]
     jobs, failures = plan(sources, given)
-    jobs = [job for job in jobs if job.spec in sources or not is_notes_picture(job.spec)]
+    typed = set(sources)
+    jobs = [job for job in jobs if job.spec in typed or not is_notes_picture(job.spec)]
     for failure in failures:
         complain(failure)
     if not jobs:
@@ -109,7 +110,7 @@ def execute(
     def failed(job: Job, error: SourceError) -> None:
         failures.append(error)
         monitor.give_up(SourceInfo(job.name, live=job.endless), str(error))
-        named = job.name in str(error)
+        named = str(error).startswith(f"{job.name}:")
         complain(error if named else SourceError(f"{job.name}: {error}"))
 
     areas = {job.name: Area.of(job.settings) for job in jobs if web is not None}

@@ -3,9 +3,10 @@
 FFmpeg takes it from the first and the last timestamp, which is wrong by every jump between them.
 """
 
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import takewhile
+from itertools import islice, takewhile
 from threading import Event
 
 import av
@@ -18,13 +19,16 @@ PROBES = 32  # places in the file at which its clock is read
 MAX_STEP = 4  # times the median step between them; the bit rate may explain that much
 
 
+def _times(packets: Iterable[av.Packet]) -> Iterator[float]:
+    return (float(p.dts * p.time_base) for p in packets if p.dts is not None)
+
+
 def _clock_jumps(file: InputContainer, video: av.VideoStream, duration: float) -> bool:
     """Judged from a few packets, so that a file in one piece is not read twice."""
-    clock = []
+    clock: list[float] = []
     for probe in range(PROBES):
-        file.seek(file.size * probe // PROBES, unsupported_byte_offset=True)
-        if packet := next((p for p in file.demux(video) if p.dts is not None), None):
-            clock.append(float(packet.dts * packet.time_base))
+        file.seek((file.size or 0) * probe // PROBES, unsupported_byte_offset=True)
+        clock += islice(_times(file.demux(video)), 1)
     steps = np.diff([*clock, (file.start_time or 0) / av.time_base + duration])
     if not len(steps):
         return False
@@ -39,12 +43,7 @@ def played_length(target: str, stream: int, rate: Fraction, duration: float, sto
             if not _clock_jumps(file, video, duration):
                 return duration
         with av.open(target) as file:
-            first = last = None
             packets = takewhile(lambda _: not stop.is_set(), file.demux(file.streams[stream]))
-            for packet in without_jumps(packets, rate):
-                if packet.dts is not None:
-                    last = float(packet.dts * packet.time_base)
-                    first = last if first is None else first
-            if first is not None and last is not None:
-                return last - first + float(1 / rate)
+            if times := list(_times(without_jumps(packets, rate))):
+                return times[-1] - times[0] + float(1 / rate)
     return duration

@@ -59,6 +59,9 @@ class Window:
                 self._press(event.key)
         if not self._paused:
             self._showing = [(channel, channel.latest) for channel in self._monitor.channels]
+            names = {channel.name for channel, _ in self._showing}  # not files that have gone
+            self._overlays = {n: own for n, own in self._overlays.items() if n in names}
+            self._painted = {n: own for n, own in self._painted.items() if n in names}
         if view != self._view or self._view or (seen != self._seen and not self._paused):
             self._pictures = [(c, self._picture(result)) for c, result in self._showing if result]
         self._present()

@@ -10,6 +10,7 @@ import av
 import cv2
 import pytest
 
+from streamtext.cli.jobs import camera_file
 from streamtext.outputs.wording import printable
 from tests.outputs.scripted import SUFFIXES
 from tests.support import (
@@ -235,9 +236,32 @@ def test_control_characters_never_reach_the_terminal():
         ("[cameras.door]\nmatch = 'a'", "needs a source"),
         ("[cameras.door]\nsource = rtsp://a:MARK@b", "line 2"),
         ("source = 0", "[cameras.NAME]"),
+        ("[cameras.door]\nsource = ''", "needs a source"),
+        ('[cameras.door]\nsource = "C:\\Users\\MARK.mp4"', "'single quotes'"),
+        ("[cameras.door]\nsource = \u201cMARK.mp4\u201d", "straight quotes"),
+        ("[cameras.door]\nsource =\xa00", "no-break space"),
+        ("[cameras.door]\nsource = 0\nwait = True", "in small letters"),
     ],
 )
 def test_a_bad_camera_file_names_the_cause(tmp_path, content, cause):
-    (tmp_path / "a.toml").write_text(content)
+    (tmp_path / "a.toml").write_text(content, "utf-8")
     run = cli("run", tmp_path / "a.toml")
     assert run.exit_code == 2 and cause in run.stderr and "MARK" not in run.stderr
+
+
+def test_a_camera_file_s_paths_start_from_its_folder_or_from_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "model").mkdir()
+    (tmp_path / "a.toml").write_text(
+        '[cameras.a]\nsource = "a.mp4"\nreader = "ppocr:model"\ndetector = "ppocr:some/model"\n'
+        '[cameras.b]\nsource = "~/b.mp4"\n'
+    )
+    a, b = camera_file(str(tmp_path / "a.toml"), {})
+    assert (a.spec, b.spec) == (str(tmp_path / "a.mp4"), str(tmp_path / "home/b.mp4"))
+    assert a.settings.reader == f"ppocr:{tmp_path / 'model'}"
+    assert a.settings.detector == "ppocr:some/model"
+
+
+def test_a_camera_s_failure_begins_with_its_name(tmp_path):
+    (tmp_path / "a.toml").write_text('[cameras.gate]\nsource = "gate.mp4"')
+    assert cli("run", tmp_path / "a.toml").stderr.startswith("streamtext: gate: ")
