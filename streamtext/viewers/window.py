@@ -7,10 +7,12 @@ import logging
 import math
 import os
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,10 +31,17 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # it would go to stand
 import pygame
 
 FIRST_SIZE = (1280, 720)
+IDLE_REDRAW = 0.25  # seconds; the readout changes even when the pictures do not
 KEYS = "space pause · s snapshot · f full screen · v view · q quit"
 NO_DISPLAY = "--show needs a display, and there is none; --web shows the same in a browser"
 
 log = logging.getLogger(__name__)
+
+
+class _Painting(NamedTuple):
+    result: FrameResult
+    job: Future[Array]  # its inner view
+    previous: Array | None  # shown until the job is done
 
 
 class Window:
@@ -41,18 +50,19 @@ class Window:
         self._screen = _open_screen()
         self._overlays: dict[str, Overlay] = {}
         self._painter = ThreadPoolExecutor(1, "streamtext-view")  # inner views take a while
-        self._painted: dict[str, tuple[Future[Array], Array | None]] = {}
+        self._painted: dict[str, _Painting] = {}
         self._showing: list[tuple[Channel, FrameResult | None]] = []
         self._pictures: list[tuple[Channel, Array]] = []
         self._view, self._seen = 0, -1
         self._paused = False
+        self._redraw_at = 0.0
         self.closed = False
 
     def refresh(self) -> None:
         """Waits briefly for a new frame, shows it, and handles the keys."""
         seen, self._seen = self._seen, self._monitor.wait(self._seen, 0.03)
-        view = self._view
-        for event in pygame.event.get():
+        view, events = self._view, pygame.event.get()
+        for event in events:
             if event.type == pygame.QUIT:
                 self.closed = True
             elif event.type == pygame.KEYDOWN:
@@ -62,9 +72,13 @@ class Window:
             names = {channel.name for channel, _ in self._showing}  # not files that have gone
             self._overlays = {n: own for n, own in self._overlays.items() if n in names}
             self._painted = {n: own for n, own in self._painted.items() if n in names}
+        before = [picture for _, picture in self._pictures]
         if view != self._view or self._view or (seen != self._seen and not self._paused):
             self._pictures = [(c, self._picture(result)) for c, result in self._showing if result]
-        self._present()
+        changed = [*map(id, before)] != [id(picture) for _, picture in self._pictures]
+        if changed or events or time.monotonic() > self._redraw_at:
+            self._present()
+            self._redraw_at = time.monotonic() + IDLE_REDRAW
 
     def _press(self, key: int) -> None:
         if key in (pygame.K_q, pygame.K_ESCAPE):
@@ -86,12 +100,14 @@ class Window:
         if not self._view:
             overlay = self._overlays.setdefault(result.source, Overlay())
             return overlay.draw(result.image, result.words)
-        job, done = self._painted.get(result.source, (None, None))
-        if job is None or job.done():
-            done = job.result() if job else None
+        painting, latest = self._painted.get(result.source), None
+        if painting:
+            finished = painting.job.done()
+            latest = painting.job.result() if finished else painting.previous
+        if painting is None or (finished and painting.result is not result):
             job = self._painter.submit(self._inner_view, [*VIEWS][self._view], result)
-            self._painted[result.source] = job, done
-        return result.image if done is None else done
+            self._painted[result.source] = _Painting(result, job, latest)
+        return result.image if latest is None else latest
 
     def _snapshot(self) -> None:
         for number, (_, picture) in enumerate(self._pictures, 1):

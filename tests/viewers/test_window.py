@@ -2,14 +2,30 @@ import subprocess
 import sys
 from itertools import islice
 
-import pytest
-
 import streamtext
 from tests.support import cli, picture, wait_until, write_video
 
+PAINT_ONCE = """
+import cv2, av, numpy
+from streamtext.records import FrameResult, SourceInfo
+from streamtext.viewers.monitor import Monitor
+from streamtext.viewers.window import Window, pygame
+image, painted, monitor = numpy.zeros((48, 64, 3), "uint8"), [], Monitor()
+monitor.begin(SourceInfo("a"))
+monitor.write(FrameResult("a", 0, 0, 1, 64, 48, (), (), None, False, image.copy))
+window = Window(monitor, lambda view, _: painted.append(view) or image)
+pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_v))
+while not painted:
+    window.refresh()
+for _ in range(4):
+    window.refresh()
+window.close()
+assert painted == ["map"], painted
+"""
 
-def press(key):
-    subprocess.run(["xdotool", "mousemove", "400", "300", "key", key], check=True)
+
+def press(*keys):
+    subprocess.run(["xdotool", "mousemove", "400", "300", "key", *keys], check=True)
 
 
 def screen_shows(text):
@@ -17,25 +33,26 @@ def screen_shows(text):
         return any(text in line for result in islice(results, 150) for line in result.lines)
 
 
-@pytest.mark.parametrize("first", ["av", "cv2"])
-def test_the_window_works_whichever_is_imported_first_and_the_screen_is_a_source(
-    display, tmp_path, first
-):
-    video = write_video(tmp_path / "a.mp4", [picture("Harbour", height=20)] * 2000)
-    command = [sys.executable, "-c", f"import {first}, streamtext.__main__", "run", video, "--show"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as run:
+def test_the_window_takes_its_keys_and_the_screen_is_a_source(display, tmp_path):
+    video = write_video(tmp_path / "a.mp4", [picture("Harbour", height=20)] * 200, rate=2)
+    command = [sys.executable, "-c", "import av, streamtext.__main__", "run", video, "--show"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
         try:
+            assert "Harbour" in run.stdout.readline()
             assert screen_shows("Harbour")
-            if first == "av":
-                for key in ("space", "v", "v", "s"):
-                    press(key)
-                wait_until(lambda: list(tmp_path.glob("streamtext-*.png")))
-                press("f")
-                assert screen_shows("paused")
+            press("space", "v", "v", "s")
+            wait_until(lambda: list(tmp_path.glob("streamtext-*.png")))
+            press("f")
+            assert screen_shows("paused")
             press("q")
             assert run.wait(20) == 0
         finally:
             run.kill()
+
+
+def test_a_frame_is_painted_once_in_a_window_opened_after_opencv_and_pyav(display):
+    """The test above loads them in the other order. Either has made other windows hang."""
+    subprocess.run([sys.executable, "-c", PAINT_ONCE], check=True, timeout=60)
 
 
 def test_without_a_display_the_message_points_to_the_web_page(clip, monkeypatch):

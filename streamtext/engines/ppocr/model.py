@@ -19,6 +19,7 @@ REPOSITORIES = {
 }
 OUTPUT_RANKS = {"detector": 4, "reader": 3}
 FILES = ("inference.onnx", "inference.yml")
+YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # an alphabet has thousands of rows
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ class PpocrModel:
         config = self.path.with_suffix(".yml")
         if config.exists():
             try:
-                listed = yaml.safe_load(config.read_bytes())["PostProcess"]["character_dict"]
+                listed = yaml.load(config.read_bytes(), YAML_LOADER)["PostProcess"][
+                    "character_dict"
+                ]
                 return [str(character) for character in listed]
             except OSError, yaml.YAMLError, LookupError, TypeError:
                 raise ModelError(f"{config}: no readable PostProcess.character_dict") from None
