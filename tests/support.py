@@ -1,6 +1,7 @@
 """Makes the pictures and videos that tests read, and runs the command."""
 
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageDraw, ImageFont
 
@@ -48,12 +50,12 @@ def write_picture(path, *texts, **options):
 
 
 def write_video(
-    path, frames, rate=25, times=None, sound=None, codec="libx264", prepare=None, **options
+    path, frames, rate=25, times=None, sound=None, codec="libx264", prepare=None, gop=25, **options
 ):
     """`times` are the frames' own, in seconds. `sound` names an audio codec."""
     frames = list(frames)
     with av.open(f"file:{path}", "w", options=options) as container:
-        quick = {"preset": "ultrafast", "crf": "20", "g": "25"} if codec == "libx264" else {}
+        quick = {"preset": "ultrafast", "crf": "20", "g": str(gop)} if codec == "libx264" else {}
         stream = container.add_stream(codec, rate, quick)
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         base = Fraction(1, 1000) if times else 1 / Fraction(rate)
@@ -107,6 +109,15 @@ def spawn(*arguments, **options):
         except BaseException:
             run.kill()  # a live run would never end
             raise
+
+
+def build_preload(code, folder):
+    """Compiles a C file into a library for LD_PRELOAD."""
+    if sys.platform != "linux" or not shutil.which("gcc"):
+        pytest.skip(f"{code.name} needs Linux and gcc")
+    library = folder / f"{code.stem}.so"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, code], check=True)
+    return library
 
 
 def records(text, kind):
