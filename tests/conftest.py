@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -27,6 +28,13 @@ def clip(tmp_path_factory):
     return write_video(tmp_path_factory.mktemp("clip") / "exit.mp4", frames, movflags="faststart")
 
 
+@pytest.fixture(scope="session")
+def live_clip(tmp_path_factory):
+    """The same with a key frame every 0.08 s, so that a viewer who joins has little to wait."""
+    frames = [picture(("EXIT", 100 + i, 96)) for i in range(50)]
+    return write_video(tmp_path_factory.mktemp("clip") / "exit.mp4", frames, gop=2)
+
+
 @pytest.fixture
 def rtsp(tmp_path):
     """Starts servers: rtsp(video) has a camera publishing to it, and rtsp() has none."""
@@ -51,17 +59,7 @@ def rtsp(tmp_path):
 def display(monkeypatch):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("Xvfb and xdotool are not installed")
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "1280x720x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
+    command = shlex.split("Xvfb -displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         yield os.environ["DISPLAY"]

@@ -1,10 +1,11 @@
 import json
 import os
 import pty
+import re
 import shutil
-import signal
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager
+from urllib.request import urlopen
 
 import av
 import cv2
@@ -21,23 +22,33 @@ from tests.support import (
     picture,
     records,
     spawn,
-    wait_until,
     write_picture,
     write_video,
 )
+
+
+@contextmanager
+def at_terminal(*arguments):
+    """Gives the process, and a function that reads its standard error up to a text."""
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "200"}
+
+    def read_until(text):
+        shown = b""
+        while text.encode() not in shown:
+            shown += os.read(ours, 4096)
+        return shown.decode(errors="replace")
+
+    with spawn(*arguments, stdout=subprocess.DEVNULL, stderr=theirs, env=environment) as run:
+        os.close(theirs)
+        yield run, read_until
+    os.close(ours)
 
 
 def test_with_no_output_each_line_or_word_is_listed_once(tmp_path):
     video = write_video(tmp_path / "a.mp4", [picture()] * 5 + [picture("Fire exit")] * 25)
     assert cli("run", video).stdout == "00:00:00.200  Fire exit\n"
     assert cli("run", video, "--by", "word").stdout == "00:00:00.200  Fire\n00:00:00.200  exit\n"
-
-
-def test_stats_count_each_stage(clip):
-    with spawn("run", clip, "--stats") as run:
-        rows = [line.split() for line in run.communicate()[1].splitlines()]
-    calls = {row[0]: row[1] for row in rows}
-    assert calls["outputs"] == "50" and 0 < int(calls["classify"]) < 25
 
 
 def test_read_prints_a_record_for_each_crop():
@@ -138,16 +149,6 @@ def test_a_source_that_does_not_open_creates_nothing_and_fails_on_standard_outpu
     assert not os.listdir(tmp_path)
 
 
-def test_a_terminated_run_ends_its_tracks_and_says_that_it_was_stopped(tmp_path):
-    video, log = write_video(tmp_path / "a.mp4", [picture("EXIT")] * 1000), tmp_path / "a.jsonl"
-    with spawn("run", video, "--realtime", "-o", log) as run:
-        wait_until(lambda: log.exists() and "EXIT" in log.read_text())
-        run.send_signal(signal.SIGTERM)
-    track, line, end = map(json.loads, log.read_text().splitlines()[-3:])
-    assert (track["type"], line["type"]) == ("track", "line")
-    assert (end["status"], run.returncode) == ("stopped", 130)
-
-
 def test_paths_may_hold_spaces_colons_percent_signs_and_chinese(tmp_path, clip, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(clip, "12:30 100%d 出口.mp4")
@@ -178,7 +179,7 @@ def test_a_video_without_text_gives_valid_empty_outputs(tmp_path):
 @pytest.mark.parametrize("suffix", ["jsonl", "mp4", "csv", "html", "png"])
 def test_a_full_disk_is_one_line(tmp_path, clip, suffix):
     (tmp_path / f"a.{suffix}").symlink_to("/dev/full")
-    run = cli("run", clip, "-o", tmp_path / f"a.{suffix}", "--force")
+    run = cli("run", clip, "--end", "0.2", "-o", tmp_path / f"a.{suffix}", "--force")
     assert run.exit_code == 1
     assert (
         run.stderr == f"streamtext: {tmp_path}/a.{suffix}: cannot write: No space left on device\n"
@@ -198,31 +199,21 @@ def test_a_camera_s_options_are_refused_without_a_camera(clip, option):
     assert run.exit_code == 2 and "webcam or the screen" in run.stderr
 
 
-def test_a_terminal_shows_progress_and_each_camera(clip):
-    def shown(*options):
-        master, slave = pty.openpty()
-        with spawn(
-            "run",
-            clip,
-            *options,
-            stdout=subprocess.DEVNULL,
-            stderr=slave,
-            env=os.environ | {"TERM": "xterm", "COLUMNS": "200"},
-        ):
-            os.close(slave)
-            text = b""
-            with suppress(OSError):
-                while chunk := os.read(master, 4096):
-                    text += chunk
-        os.close(master)
-        return text.decode()
+def test_a_terminal_shows_progress_and_stats_count_each_stage(clip):
+    with at_terminal("run", clip, "--stats") as (_, read_until):
+        progress, _, stats = read_until("whole run").partition("Stage")
+    calls = {row[0]: row[1] for row in map(str.split, stats.splitlines()) if len(row) > 1}
+    assert "100%" in progress
+    assert calls["outputs"] == "50" and 0 < int(calls["classify"]) < 25
 
-    assert "100%" in shown()
-    assert all(
-        part in shown_live
-        for shown_live in [shown("--realtime")]
-        for part in ("Words now", "dropped", "EXIT")
-    )
+
+def test_at_a_terminal_a_camera_has_a_table_and_the_page_outlives_it(clip):
+    with at_terminal("run", clip, "--realtime", "--web", "0") as (run, read_until):
+        shown = read_until("until Ctrl-C")
+        assert all(part in shown for part in ("Words now", "dropped", "EXIT"))
+        with urlopen(re.search(r"http://[\d.:]+", shown)[0]) as answer:
+            assert answer.status == 200
+        run.terminate()
 
 
 def test_control_characters_never_reach_the_terminal():

@@ -23,7 +23,9 @@ def test_every_detector_works_with_every_reader(ppocr):
         words = streamtext.spot(LINE, **chosen)
         assert texts(words) == ["Leave", "from", "gate", "12"]
         assert [word.quad[0][0] for word in words] == pytest.approx([33, 120, 192, 258], abs=14)
-    assert texts(tracks([LINE] * 3, detector=detector, reader=reader, chars="0-9")) == ["12"]
+    assert texts(tracks([LINE] * 3, detector=detector, reader=reader, chars="0-9", workers=1)) == [
+        "12"
+    ]
 
 
 def test_chinese_is_read(ppocr):
@@ -44,7 +46,7 @@ def test_a_repository_s_files_are_fetched_and_its_yml_gives_the_alphabet(
         for c in loader.load(f"ppocr:{ppocr['rec']}", "reader", 1).alphabet()
     ]
     (folder / "inference.yml").write_text(
-        yaml.safe_dump({"PostProcess": {"character_dict": alphabet}})
+        yaml.dump({"PostProcess": {"character_dict": alphabet}}, Dumper=yaml.CSafeDumper)
     )
     asked = []
 
@@ -58,7 +60,7 @@ def test_a_repository_s_files_are_fetched_and_its_yml_gives_the_alphabet(
     crop = picture("gate", size=(80, 40))
     assert streamtext.read_crop(crop, reader="ppocr").text == "GATE"
     assert asked == [("PaddlePaddle/PP-OCRv6_small_rec_onnx", name) for name in loader.FILES]
-    assert loader.load(f"ppocr:{folder}", "reader", 1).path == Path(folder, "inference.onnx")
+    assert loader._locate(str(folder), "reader") == Path(folder, "inference.onnx")
 
 
 def test_a_failed_download_says_what_to_fetch(monkeypatch):

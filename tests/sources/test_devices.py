@@ -1,9 +1,6 @@
 import errno
 import multiprocessing
 import os
-import shutil
-import subprocess
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from itertools import islice
@@ -20,7 +17,7 @@ import streamtext
 from streamtext.settings import Settings
 from streamtext.sources import container, devices
 from streamtext.sources.opening import open_source
-from tests.support import picture
+from tests.support import build_preload, picture
 
 SHOWN = picture("EXIT", size=(320, 240), paper=(230, 200, 150))
 BUFFERS, SLOT = 32, 1 << 18  # as in webcam.c
@@ -29,11 +26,8 @@ BUFFERS, SLOT = 32, 1 << 18  # as in webcam.c
 @pytest.fixture(scope="module")
 def with_webcam(tmp_path_factory):
     """Calls a function in a process whose /dev/video0 is webcam.c."""
-    if sys.platform != "linux" or not shutil.which("gcc"):
-        pytest.skip("the stand-in driver needs Linux and gcc")
     folder = tmp_path_factory.mktemp("dev")
-    driver, code = folder / "webcam.so", Path(__file__).with_name("webcam.c")
-    subprocess.run(["gcc", "-shared", "-fPIC", "-o", driver, code], check=True)
+    driver = build_preload(Path(__file__).with_name("webcam.c"), folder)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("LD_PRELOAD", str(driver))
@@ -90,8 +84,8 @@ def test_a_webcam_in_use_is_called_busy(with_webcam):
 def events_around_a_stall():
     stalled, events = Path(os.environ["WEBCAM"], "stalled"), []
     with pytest.MonkeyPatch.context() as patch, camera() as source:
-        patch.setattr(container, "READ_TIMEOUT", 0.7)
-        source.on_lost = lambda: (events.append("lost"), Timer(0.6, stalled.unlink).start())
+        patch.setattr(container, "READ_TIMEOUT", 0.4)
+        source.on_lost = lambda: (events.append("lost"), Timer(0.3, stalled.unlink).start())
         frames = source.frames()
         next(frames)
         stalled.touch()
@@ -168,4 +162,4 @@ def test_a_camera_that_will_not_open_says_why(monkeypatch, code, cause):
     monkeypatch.setattr(av, "open", refuse)
     monkeypatch.setattr(devices.sys, "platform", "linux")
     with pytest.raises(streamtext.SourceError, match=f"camera 0: .*{cause}"):
-        streamtext.stream(0)
+        open_source(0, Settings(), Event())

@@ -128,7 +128,8 @@ def test_a_change_of_size_is_followed_and_time_goes_on(tmp_path):
 )
 def test_a_truncated_video_gives_its_words_and_then_says_so(tmp_path, name, codec):
     frames = [picture(("EXIT", 60 + i, 96)) for i in range(100)]
-    video = write_video(tmp_path / name, frames, codec=codec, movflags="faststart")
+    options = {"movflags": "faststart"} if name == "a.mp4" else {}
+    video = write_video(tmp_path / name, frames, codec=codec, **options)
     video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
     ended = []
     with pytest.raises(streamtext.TruncatedError, match=f"{name}: truncated"):

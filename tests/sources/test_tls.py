@@ -65,9 +65,9 @@ class Site(SimpleHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def count_frames(url, most=None, **settings):
+def count_frames(url, limit=None, **settings):
     with closing(open_source(url, Settings.of(**settings), Event())) as source:
-        return len(list(islice(source.frames(), most)))
+        return len(list(islice(source.frames(), limit)))
 
 
 @pytest.mark.parametrize(
@@ -109,15 +109,17 @@ def test_a_camera_s_own_certificate_can_be_trusted_over_https(certificates, site
         assert_trusted_only_by_its_own_certificate(f"{url}/{name}", certificates)
 
 
-def test_a_camera_s_own_certificate_can_be_trusted_over_rtsps_and_rtmps(certificates, rtsp, clip):
-    server = rtsp(clip, certificate=certificates.own)
+def test_a_camera_s_own_certificate_can_be_trusted_over_rtsps_and_rtmps(
+    certificates, rtsp, live_clip
+):
+    server = rtsp(live_clip, certificate=certificates.own)
     for url in server.secure_urls():
         assert_trusted_only_by_its_own_certificate(url, certificates)
 
 
-def test_rtsps_and_rtmps_trust_ssl_cert_file(certificates, rtsp, clip, monkeypatch):
+def test_rtsps_and_rtmps_trust_ssl_cert_file(certificates, rtsp, live_clip, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
-    server = rtsp(clip, certificate=certificates.signed)
+    server = rtsp(live_clip, certificate=certificates.signed)
     assert [count_frames(url, 3) for url in server.secure_urls()] == [3, 3]
 
 

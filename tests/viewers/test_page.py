@@ -1,12 +1,9 @@
 """The live page in a real browser. Most tests drive it from scripted results."""
 
 import csv
-import os
-import pty
 import re
 import signal
 from dataclasses import replace
-from urllib.request import urlopen
 
 import cv2
 import numpy as np
@@ -46,7 +43,7 @@ def expect_grey(page, level):
 
 def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page, tmp_path):
     frame = picture(("Fire exit", 160, 50), ("12.5", 160, 140))
-    video = write_video(tmp_path / "a.mp4", [frame] * 600, rate=5)
+    video = write_video(tmp_path / "a.mp4", [frame] * 300, rate=5)
     with spawn("run", video, "absent.mp4", "--realtime", "--web", "0") as run:
         page.clock.install()
         page.goto(re.search(r"http\S+", run.stderr.readline())[0])
@@ -71,19 +68,6 @@ def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page
         run.send_signal(signal.SIGCONT)
         expect(page.locator(".reading b")).to_have_text("12.5")
         run.terminate()
-
-
-def test_at_a_terminal_the_page_outlives_its_source(clip):
-    ours, theirs = pty.openpty()
-    with spawn("run", clip, "--realtime", "--end", "0.1", "--web", "0", stderr=theirs) as run:
-        said = b""
-        while b"until Ctrl-C" not in said:
-            said += os.read(ours, 4096)
-        with urlopen(re.search(r"http://[\d.:]+", said.decode())[0]) as answer:
-            assert answer.status == 200
-        run.terminate()
-    os.close(ours)
-    os.close(theirs)
 
 
 def test_the_feed_is_searched_filtered_exported_and_the_same_after_a_reload(page, serve):
