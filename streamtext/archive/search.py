@@ -1,9 +1,11 @@
 """Finds a phrase in an archive. The index names the candidates, and `matching` decides."""
 
 import json
+import math
 import re
 import sqlite3
 import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -15,6 +17,7 @@ from streamtext.errors import SettingsError
 
 MIN_INDEXED = 3  # letters
 MAX_QUERY_LETTERS = 200
+MAX_BATCH = 10_000  # passages that are searched before their hits are given
 # A line's key is its passage's id and its position in one integer, which SQL unpacks quickly.
 POSITION_BITS = 24
 
@@ -32,7 +35,7 @@ class SourceHits(NamedTuple):
 def search(
     path: Path, query: str, fuzzy: bool = False, columns: Sequence[str] = ()
 ) -> Iterator[SourceHits]:
-    """Yields each source that has hits as soon as it has been searched.
+    """Yields the hits as they are found, by source and then by time. A source may come in parts.
 
     `columns` are those of the table `lines` that a hit should have besides its start and text.
     The archive is locked for reading until the iteration ends.
@@ -42,10 +45,15 @@ def search(
     pattern = matching.pattern(query, fuzzy)
     with database.reading(path) as archive:
         for source, passages in _candidates(archive, query, fuzzy):
-            if spans := _matching_lines(archive, passages, pattern):
-                select = "SELECT name, still FROM sources WHERE id = ?"
-                name, still = archive.execute(select, (source,)).fetchone()
-                yield SourceHits(name, bool(still), _hits(archive, spans, columns))
+            select = "SELECT name, still FROM sources WHERE id = ?"
+            name, still = archive.execute(select, (source,)).fetchone()
+            hits: list[Hit] = []
+            for batch, next_start in _batches(archive, passages):
+                hits += _hits(archive, _matching_lines(archive, batch, pattern), columns)
+                hits.sort(key=itemgetter(0))
+                if ready := bisect_left(hits, next_start, key=itemgetter(0)):
+                    yield SourceHits(name, bool(still), hits[:ready])
+                    del hits[:ready]
 
 
 def _candidates(archive: sqlite3.Connection, query: str, fuzzy: bool) -> sqlite3.Cursor:
@@ -83,6 +91,23 @@ def _letters_after(archive: sqlite3.Connection, prefix: str) -> Iterator[str]:
         bound = prefix + letter + chr(sys.maxunicode)
 
 
+def _batches(archive: sqlite3.Connection, passages: str) -> Iterator[tuple[str, float]]:
+    """Splits a JSON array of ids by time. With each part comes the earliest start in the rest."""
+    if passages.count(",") < MAX_BATCH:
+        yield passages, math.inf
+        return
+    select = (
+        "SELECT (SELECT min(start) FROM lines WHERE passage = value), value "
+        "FROM json_each(?) ORDER BY 1, 2"
+    )
+    rows = archive.execute(select, (passages,))
+    batch = rows.fetchmany(MAX_BATCH)
+    while batch:
+        rest = rows.fetchmany(MAX_BATCH)
+        yield json.dumps([passage for _, passage in batch]), rest[0][0] if rest else math.inf
+        batch = rest
+
+
 def _matching_lines(
     archive: sqlite3.Connection, passages: str, pattern: re.Pattern[str]
 ) -> dict[int, int]:
@@ -106,7 +131,7 @@ def _hits(archive: sqlite3.Connection, spans: dict[int, int], columns: Sequence[
         texts = iter(_lines(archive, [*keys for keys in wrapped.values()], ("text",)))
         for i, keys in wrapped.items():
             hits[i] = hits[i][0], " ".join(next(texts)[0] for _ in keys), *hits[i][2:]
-    return sorted(hits, key=itemgetter(0))
+    return hits
 
 
 def _lines(archive: sqlite3.Connection, keys: list[int], columns: Sequence[str]) -> list[Any]:

@@ -77,6 +77,15 @@ def test_every_hit_that_the_rules_allow_is_found_once_and_in_order(tmp_path, fuz
         ], query
 
 
+def test_a_long_source_s_hits_come_in_parts_and_in_the_order_of_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "MAX_BATCH", 2)
+    slide = [Cue("door 0", 0, 9), Cue("door 5", 5, 9, y=128)]  # stored last, as one passage
+    signs = [Cue(f"door {i}", i, i + 1, y=300) for i in (1, 2, 3, 4, 6)]
+    write([tmp_path / "a.db"], {"a.mp4": slide + signs})
+    parts = [[text for _, text in part.hits] for part in search.search(tmp_path / "a.db", "door")]
+    assert len(parts) == 3 and [*part for part in parts] == [f"door {i}" for i in range(7)]
+
+
 def test_each_hit_in_a_paragraph_has_its_own_lines(tmp_path):
     write([tmp_path / "a.db"], {"a.mp4": paragraph("red door, red", "door, a red", "door", "red")})
     hits = records(cli("search", tmp_path / "a.db", "red door", "--json").stdout, "line")

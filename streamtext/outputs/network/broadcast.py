@@ -38,7 +38,7 @@ class Broadcast(Output):
             if self._link is None:
                 scheme = urls.scheme(self._url)
                 muxer, options = MUXERS[scheme.removesuffix("s")]
-                trust = tls.ffmpeg_options() if scheme.endswith("s") else {}  # PyAV warns if unused
+                trust = {} if scheme == "rtmp" else tls.ffmpeg_options()  # PyAV warns if unused
                 container = av.open(self._url, "w", muxer, options | trust)
                 self._link = container, Encoder(container, self._source, result)
                 # Connects now, or frames that the encoder only buffers would count as delivered.
