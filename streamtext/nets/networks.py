@@ -54,10 +54,6 @@ def planes(pictures: Tensor) -> Tensor:
     return (pictures.permute(0, 3, 1, 2).float() - 128) / 64
 
 
-def doubled(x: Tensor) -> Tensor:
-    return functional.interpolate(x, scale_factor=2.0)
-
-
 class TextMap(nn.Module):
     """BGR pictures to (n, len(Plane), h / 4, w / 4)."""
 
@@ -80,9 +76,11 @@ class TextMap(nn.Module):
         by4 = self.down4(planes(pictures))
         by8 = self.down8(by4)
         by16 = self.down16(by8)
-        x = self.up16(by16 + functional.interpolate(self.down32(by16), by16.shape[2:]))
-        x = self.up8(by8 + doubled(x))
-        return self.head(self.up4(by4 + doubled(x)))
+        x = by16 + functional.interpolate(self.down32(by16), by16.shape[2:])
+        for (mixing, narrowing), finer in ((self.up16, by8), (self.up8, by4)):
+            # Narrowing after enlarging lets a runtime do the addition within that convolution.
+            x = finer + narrowing(functional.interpolate(mixing(x), scale_factor=2.0))
+        return self.head(self.up4(x))
 
 
 class Refinement(nn.Sequential):
@@ -143,8 +141,8 @@ class Reader(nn.Module):
         x = planes(crops)
         x = x - x.mean((2, 3), keepdim=True)
         x = x / (x.abs().mean((1, 2, 3), keepdim=True) + 0.03)
-        x = self.strokes(self.features[:3](x))
-        x = self.features[4](self.shapes(self.features[3](x)))
+        by2, by4, edges, by8, to_row = self.features
+        x = to_row(self.shapes(by8(self.strokes(edges(by4(by2(x)))))))
         x = self.context[0](x + self.whole_word(x.mean(3, keepdim=True)))
         x = self.context[2](self.context[1](self.wide_context(x)))
         return self.head(x).squeeze(2).transpose(1, 2).float().log_softmax(-1)

@@ -54,6 +54,7 @@ def export(
             (example,),
             onnx,  # type: ignore[arg-type]
             input_names=["input"],
+            output_names=["output"],
             dynamic_axes={"input": {axis: f"axis{axis}" for axis in axes}},
             opset_version=17,
             dynamo=False,

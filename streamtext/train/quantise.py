@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, fx, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
@@ -39,7 +39,7 @@ class Rounding(nn.Module):
 class RoundedConv(nn.Module):
     def __init__(self, conv: nn.Conv2d) -> None:
         super().__init__()
-        self.conv, self.rounding = conv, Rounding()
+        self.conv = conv
         self.steps = conv.weight.detach().abs().amax((1, 2, 3)).clamp(1e-6) / WEIGHT_LEVELS
         # Each weight takes up the rounding error of the one before, whose pixel is like its own.
         sums = (conv.weight.detach().flatten(1) / self.steps[:, None]).cumsum(1).round()
@@ -52,21 +52,43 @@ class RoundedConv(nn.Module):
         kernel = torch.fake_quantize_per_channel_affine(
             c.weight, self.steps, self.zeros, 0, -128, 127
         )
-        return functional.conv2d(self.rounding(x), kernel, c.bias, c.stride, c.padding, c.dilation)
+        return functional.conv2d(x, kernel, c.bias, c.stride, c.padding, c.dilation)
+
+
+def _round_weights(traced: fx.GraphModule) -> list[fx.Node]:
+    """Those of each block's convolution. Returns the tensors that go into them, in order."""
+    inputs = {}
+    for node in traced.graph.nodes:
+        first_in_block = node.op == "call_module" and node.target.endswith(".0")
+        if first_in_block and isinstance(conv := traced.get_submodule(node.target), nn.Conv2d):
+            traced.set_submodule(node.target, RoundedConv(conv))
+            source = node.args[0]
+            inputs[source.args[0] if source.target is functional.interpolate else source] = None
+    return list(inputs)
 
 
 def quantised(network: nn.Module, inputs: Iterable[Tensor]) -> nn.Module:
-    """A copy whose normalised convolutions round their weights, and inputs like these."""
-    network = copy.deepcopy(network).eval()
-    for block in list(network.modules()):
+    """A copy whose normalised convolutions round their weights, and inputs like these.
+
+    A tensor is rounded once for all its uses, so that it passes between layers in 8 bits.
+    """
+    copied = copy.deepcopy(network).eval()
+    for block in list(copied.modules()):
         if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv2d):
-            block[0], block[1] = RoundedConv(fuse_conv_bn_eval(block[0], block[1])), nn.Identity()  # type: ignore[arg-type]
-    if isinstance(network, TextMap):  # its first layer takes the pixels, which have 8 bits already
-        network.down4[0][0].rounding = nn.Identity()  # type: ignore[index]
+            block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[arg-type]
+    traced = fx.symbolic_trace(copied)
+    # The map's first layer takes the pixels, which have 8 bits already.
+    for node in _round_weights(traced)[isinstance(network, TextMap) :]:
+        traced.add_submodule(name := f"round_{node.name}", Rounding())
+        with traced.graph.inserting_after(node):
+            rounded = traced.graph.call_module(name, (node,))
+        node.replace_all_uses_with(rounded)
+        rounded.args = (node,)
+    traced.recompile()
     with torch.no_grad():
         for batch in inputs:
-            network(batch)
-    for module in network.modules():
+            traced(batch)
+    for module in traced.modules():
         if isinstance(module, Rounding):
             module.fix()
-    return network
+    return traced
