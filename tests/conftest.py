@@ -78,9 +78,17 @@ def browser():
         )
 
 
+@pytest.fixture(scope="session")
+def browser_context(browser):
+    """Shared, since a new one is a new window. A test that sets its clock needs its own."""
+    context = browser.new_context()
+    context.new_page()  # keeps the window open
+    return context
+
+
 @pytest.fixture
-def page(browser):
-    tab, errors = browser.new_page(), []
+def page(browser_context):
+    tab, errors = browser_context.new_page(), []
     tab.on("pageerror", lambda error: errors.append(error))
     yield tab
     tab.close()

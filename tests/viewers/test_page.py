@@ -45,7 +45,6 @@ def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page
     frame = picture(("Fire exit", 160, 50), ("12.5", 160, 140))
     video = write_video(tmp_path / "a.mp4", [frame] * 300, rate=5)
     with spawn("run", video, "absent.mp4", "--realtime", "--web", "0") as run:
-        page.clock.install()
         page.goto(re.search(r"http\S+", run.stderr.readline())[0])
         labels = page.locator(".overlay text")
         expect(labels).to_have_text(["Fire exit", "12.5"])
@@ -62,7 +61,6 @@ def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page
         expect(labels).to_have_count(0)
         expect(page.locator("#recipe-parts")).to_contain_text("field.volts = { box = [0.")
         run.send_signal(signal.SIGSTOP)
-        page.clock.fast_forward(3000)
         expect(page.locator(".camera .state")).to_have_text(["Not responding", "Failed"])
         expect(page.locator(".reading b")).not_to_have_text("12.5")
         run.send_signal(signal.SIGCONT)

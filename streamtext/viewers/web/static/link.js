@@ -10,13 +10,13 @@ export function address(path, parameters = {}) {
   return query.size ? `${path}?${query}` : path;
 }
 
-// `wish` says what the page wants next. `trouble` gets "silent", "refused" or "gone".
-export function connect({ wish, greet = () => {}, show, trouble }) {
+// `request` says what the page wants next. `trouble` gets "silent", "refused" or "gone".
+export function connect({ request, greet = () => {}, show, trouble }) {
   const socket = new WebSocket(location.origin.replace("http", "ws") + address("/live"));
   let update, blobs, watchdog;
 
   function ask() {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ density: devicePixelRatio, ...wish() }));
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ density: devicePixelRatio, ...request() }));
   }
 
   function watch() {
@@ -34,7 +34,7 @@ export function connect({ wish, greet = () => {}, show, trouble }) {
     if (update) trouble("gone");
     const answer = await fetch(address("/"), { signal: AbortSignal.timeout(SILENCE) }).catch(() => null);
     if (!answer?.ok) trouble(answer?.status === 403 ? "refused" : "gone");
-    setTimeout(connect, RETRY, { wish, greet, show, trouble });
+    setTimeout(connect, RETRY, { request, greet, show, trouble });
   }
 
   let showing = Promise.resolve();

@@ -64,7 +64,7 @@ function trouble(kind) {
   if (running.length) withdrawValues();
 }
 
-function wish() {
+function request() {
   return { view, paused, widths: Object.fromEntries([...panels].map(([name, panel]) => [name, panel.width])) };
 }
 
@@ -72,4 +72,4 @@ pause.onclick = () => {
   pause.ariaPressed = paused = !paused;
   pause.textContent = paused ? "Resume" : "Pause";
 };
-connect({ wish, greet, show, trouble });
+connect({ request, greet, show, trouble });

@@ -36,7 +36,7 @@ function show({ cameras, frames }) {
 }
 
 connect({
-  wish: () => ({ view: null, widths: camera ? { [camera.name]: innerWidth } : {} }),
+  request: () => ({ view: null, widths: camera ? { [camera.name]: innerWidth } : {} }),
   show,
   trouble(kind) {
     overlay.classList.add("stale");
