@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -78,14 +79,16 @@ def _is_path(source: str) -> bool:
     return is_file(source) and display_name(source) == source
 
 
-def _with_paths_from(folder: str, table: dict[str, Any]) -> dict[str, Any]:
-    """A camera file's table, with its relative paths taken from the file's folder."""
+def _resolved(folder: str, table: dict[str, Any]) -> dict[str, Any]:
+    """A camera file's table, with paths taken from the file's folder, and accents composed."""
     resolved = dict(table)
     for key, value in table.items():
         if not (isinstance(value, str) and value):
             continue
         if key in PATH_SETTINGS or (key == "source" and _is_path(value)):
             resolved[key] = os.path.join(folder, os.path.expanduser(value))
+        elif key in ("chars", "match", "pattern"):  # as the reader gives them
+            resolved[key] = unicodedata.normalize("NFC", value)
         elif key in ("detector", "reader") and value.startswith("ppocr:"):
             model = os.path.join(folder, name := value.removeprefix("ppocr:"))
             if name and os.path.exists(model):  # or it may be a repository's name
@@ -127,9 +130,9 @@ def camera_file(path: str, given: dict[str, Any]) -> list[Job]:
     ):
         raise SettingsError(f"{path}: it needs a [cameras.NAME] table for each camera")
     folder, jobs = os.path.dirname(path), []
-    top = _with_paths_from(folder, document)
+    top = _resolved(folder, document)
     for name, table in tables.items():
-        own = _with_paths_from(folder, table)
+        own = _resolved(folder, table)
         try:
             if (source := own.pop("source", "")) == "" or type(source) not in (str, int):
                 raise SettingsError("it needs a source")

@@ -253,6 +253,12 @@ def test_a_camera_file_s_paths_start_from_its_folder_or_from_home(tmp_path, monk
     assert a.settings.detector == "ppocr:some/model"
 
 
+def test_a_camera_file_s_decomposed_accents_match_what_is_read(tmp_path):
+    write_picture(tmp_path / "a.png", "Café")
+    (tmp_path / "a.toml").write_text('[cameras.a]\nsource = "a.png"\nmatch = "Cafe\u0301"', "utf-8")
+    assert cli("run", tmp_path / "a.toml").stdout == "Café\n"
+
+
 def test_a_camera_s_failure_begins_with_its_name(tmp_path):
     (tmp_path / "a.toml").write_text('[cameras.gate]\nsource = "gate.mp4"')
     assert cli("run", tmp_path / "a.toml").stderr.startswith("streamtext: gate: ")
