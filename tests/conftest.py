@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from streamtext.overlay.lettering import BUNDLED
+from streamtext.sources import network
 from tests import servers
 from tests.support import picture, write_video
 
@@ -36,10 +37,11 @@ def live_clip(tmp_path_factory):
 
 
 @pytest.fixture
-def rtsp(tmp_path):
+def rtsp(tmp_path, monkeypatch):
     """Starts servers: rtsp(video) has a camera publishing to it, and rtsp() has none."""
     if not servers.MEDIAMTX:
         pytest.skip("MediaMTX is not installed; .ci/run fetches it from conda-forge")
+    monkeypatch.setitem(network.OPTIONS, "analyzeduration", "80000")  # each connection waits it out
     running = []
 
     def start(video=None, **options):

@@ -4,6 +4,7 @@ import signal
 import socket
 import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
@@ -197,12 +198,14 @@ def test_wait_outlasts_a_camera_that_starts_late(rtsp, live_clip, caplog):
 def test_awkward_passwords_work_and_are_never_shown(rtsp, live_clip):
     password = f"{MARKER}@#$"
     server = rtsp(live_clip, password=password)
-    for typed in (password, quote(password, safe="")):
-        run = cli("run", server.url(login=f"admin:{typed}@"), "--end", "0.05", "-o", "-")
-        assert run.exit_code == 0 and records(run.stdout, "frame"), run.stderr
-        assert MARKER not in run.output
+    with ThreadPoolExecutor(1) as meanwhile:  # the server takes two seconds to refuse
+        wrong = meanwhile.submit(streamtext.stream, server.url(login=f"admin:{MARKER}@"))
+        for typed in (password, quote(password, safe="")):
+            run = cli("run", server.url(login=f"admin:{typed}@"), "--end", "0.05", "-o", "-")
+            assert run.exit_code == 0 and records(run.stdout, "frame"), run.stderr
+            assert MARKER not in run.output
     with pytest.raises(streamtext.SourceError, match="401") as refused:
-        streamtext.stream(server.url(login=f"admin:{MARKER}@"))
+        wrong.result()
     assert MARKER not in "".join(traceback.format_exception(refused.value)) + repr(refused.value)
 
 
@@ -305,11 +308,11 @@ def test_a_slow_mjpeg_camera_s_frames_count_once():
                     b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"
                     % (len(data), data)
                 )
-                time.sleep(0.2)
+                time.sleep(0.12)
 
     with servers.http_server(Mjpeg) as url, streamtext.stream(url) as results:
         arriving = iter(results)
         frames = list(islice(arriving, 8))
         assert first_word(arriving) == "EXIT"
     assert all(int(a.image[0, 0, 0]) > int(b.image[0, 0, 0]) for a, b in pairwise(frames))
-    assert frames[-1].time - frames[0].time > 0.7  # FFmpeg would make up 0.28
+    assert frames[-1].time - frames[0].time > 0.42  # FFmpeg would make up 0.28

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from streamtext.outputs.output import Ending
 from streamtext.records import Field, SourceInfo
+from streamtext.viewers.web.server import STATIC
 from tests.outputs.scripted import line, play
 from tests.support import picture, result, spawn, wait_until, word, write_video
 
@@ -44,6 +45,8 @@ def expect_grey(page, level):
 def test_boxes_drawn_on_a_running_camera_take_effect_and_a_suspension_shows(page, tmp_path):
     frame = picture(("Fire exit", 160, 50), ("12.5", 160, 140))
     video = write_video(tmp_path / "a.mp4", [frame] * 300, rate=5)
+    link = (STATIC / "link.js").read_text().replace("SILENCE = 3000", "SILENCE = 1000")
+    page.route("**/link.js", lambda route: route.fulfill(body=link, content_type="text/javascript"))
     with spawn("run", video, "absent.mp4", "--realtime", "--web", "0") as run:
         page.goto(re.search(r"http\S+", run.stderr.readline())[0])
         labels = page.locator(".overlay text")

@@ -28,22 +28,21 @@ def press(*keys):
     subprocess.run(["xdotool", "mousemove", "400", "300", "key", *keys], check=True)
 
 
-def screen_shows(text):
-    with streamtext.stream("screen", rate=5) as results:
+def screen_shows(text, region):
+    with streamtext.stream("screen", rate=5, region=region) as results:
         return any(text in line for result in islice(results, 150) for line in result.lines)
 
 
 def test_the_window_takes_its_keys_and_the_screen_is_a_source(display, tmp_path):
     video = write_video(tmp_path / "a.mp4", [picture("Harbour", height=20)] * 200, rate=2)
     command = [sys.executable, "-c", "import av, streamtext.__main__", "run", video, "--show"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as run:
         try:
-            assert "Harbour" in run.stdout.readline()
-            assert screen_shows("Harbour")
+            assert screen_shows("Harbour", (0.3, 0.35, 0.4, 0.3))
             press("space", "v", "v", "s")
             wait_until(lambda: list(tmp_path.glob("streamtext-*.png")))
             press("f")
-            assert screen_shows("paused")
+            assert screen_shows("paused", (0, 0.9, 1, 0.1))
             press("q")
             assert run.wait(20) == 0
         finally:
