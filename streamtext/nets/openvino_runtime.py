@@ -12,8 +12,9 @@ lazy import openvino
 from streamtext.geometry import Array
 from streamtext.settings import usable_cpus
 
-CHUNKS = (256, 64, 16, 4, 1)
-CHUNK_BYTES = (6_000, 100_000)  # of input: worth a call, and still within the cache
+# A change of shape costs OpenVINO as much as reading two words. So items of a fixed size run in
+# chunks of this many, and those of varying sizes one by one.
+CHUNK = 32
 
 # The bindings set themselves up on first use, and deadlock if two threads do it.
 _first_use = threading.Lock()
@@ -36,7 +37,10 @@ class OpenVinoNetwork:
             self._model = model = _core().read_model(onnx)
             self._type = model.input(0).element_type.to_dtype()
         self.output_rank = len(model.output(0).partial_shape)
-        self._chunks = CHUNKS if model.input(0).partial_shape[0].is_dynamic else ()
+        count, *item = model.input(0).partial_shape
+        self._chunk = CHUNK if count.is_dynamic and all(side.is_static for side in item) else 1
+        if self._chunk > 1:
+            model.reshape([CHUNK, *item])
         notes = model.get_rt_info()["framework"] if model.has_rt_info("framework") else {}
         self.metadata: dict[str, str] = {k: v.astype(str) for k, v in notes.items()}
         self._config: dict[str, Any] = {
@@ -76,16 +80,12 @@ class OpenVinoNetwork:
         return output
 
     def _run(self, request: Any, batch: Array) -> Array:
-        """OpenVINO keeps a megabyte of kernels for each shape, so batches run in a few sizes."""
-        least, most = (limit / batch[0].nbytes for limit in CHUNK_BYTES)
-        sizes = [n for n in self._chunks if least <= n <= most] or [1]
-        outputs = []
-        while len(batch):
-            size = next((n for n in sizes if n <= len(batch)), sizes[-1])
-            chunk, batch = batch[:size], batch[size:]
-            padding = np.zeros((size - len(chunk), *chunk.shape[1:]), chunk.dtype)
-            padded = np.concatenate([chunk, padding]) if len(padding) else chunk
-            shared = openvino.Tensor(np.require(padded, self._type, ["C", "W"]), shared_memory=True)
-            output = request.infer(shared)[0]
-            outputs.append(output[: len(chunk)])
-        return outputs[0] if len(outputs) == 1 else np.concatenate(outputs)
+        count, outputs = len(batch), []
+        if missing := -count % self._chunk:
+            batch = np.concatenate([batch, np.zeros((missing, *batch.shape[1:]), batch.dtype)])
+        batch = np.require(batch, self._type, ["C", "W"])
+        for first in range(0, count, self._chunk):
+            chunk = openvino.Tensor(batch[first : first + self._chunk], shared_memory=True)
+            request.set_input_tensor(chunk)
+            outputs.append(request.infer()[0])
+        return (outputs[0] if len(outputs) == 1 else np.concatenate(outputs))[:count]

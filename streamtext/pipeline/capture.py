@@ -116,7 +116,7 @@ class Capture:
                 else Pick(False, 0, NOWHERE)
             )
             if pick.key and not pick.repeat:
-                words = self._submit(frame, pick.changes)
+                words = self._submit(frame, pick.searched)
             captured = self._latest = Captured(frame, pick, words if pick.key else None)
             if pick.key:
                 self._keys.append(captured)

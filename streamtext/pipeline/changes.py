@@ -7,6 +7,7 @@ import numpy as np
 
 from streamtext.geometry import EVERYWHERE, Array
 from streamtext.pipeline.area import Area
+from streamtext.pipeline.camera_motion import unexplained
 from streamtext.records import Frame
 
 PIXELS = 600_000  # the resolution at which change is looked for
@@ -22,10 +23,22 @@ COLOUR_GAP = 0.14  # seconds
 COLOUR_LEVELS = 30
 REFRESH = 5.0  # seconds between whole searches, for changes that are too small to notice
 WIDESPREAD = 0.2  # of the picture; beyond this the camera has probably moved
+PARTIAL_SEARCHES = 2  # between two whole ones, while it moves
 
 
 def _compared(frame: Frame) -> Array:
     return frame.greys[frame.greys.level_within(PIXELS)]
+
+
+def _dense(changed: Array) -> Array:
+    """The blocks that hold enough of a mask's pixels."""
+    return cv2.blur(changed, (BLOCK, BLOCK))[::STEP, ::STEP] > 255 * BLOCK_SHARE
+
+
+def _boxes(blocks: Array, frame: Frame) -> Array:
+    stats = cv2.connectedComponentsWithStats(blocks.view(np.uint8))[2][1:]
+    corners = np.hstack([stats[:, :2] - 1, stats[:, :2] + stats[:, 2:4]])
+    return corners * STEP * 2 ** frame.greys.level_within(PIXELS)
 
 
 class Changes:
@@ -40,6 +53,7 @@ class Changes:
         self._times = np.full(self._searched[::STEP, ::STEP].shape, first.time)
         self._key_time = self._refreshed = first.time
         self._widespread = True  # so comparing is pointless until the next key frame
+        self._partial = PARTIAL_SEARCHES  # since the last whole one
         self.boxes = EVERYWHERE  # around what has changed lately
 
     def blocks(self, frame: Frame, levels: int) -> Array:
@@ -54,7 +68,7 @@ class Changes:
         changed = cv2.threshold(difference, levels, 255, cv2.THRESH_BINARY)[1]
         if not cv2.hasNonZero(changed):
             return changed[::STEP, ::STEP] > 0
-        blocks = cv2.blur(changed, (BLOCK, BLOCK))[::STEP, ::STEP] > 255 * BLOCK_SHARE
+        blocks = _dense(changed)
         if blocks.mean() > WIDESPREAD:
             return blocks
         if self._ringing is None:
@@ -93,15 +107,14 @@ class Changes:
 
     def _note(self, blocks: Array, frame: Frame) -> None:
         self._times[blocks] = frame.time
-        self.boxes = EVERYWHERE
         recent = self._recent()
-        if recent.mean() <= WIDESPREAD:
-            stats = cv2.connectedComponentsWithStats(recent.view(np.uint8))[2][1:]
-            corners = np.hstack([stats[:, :2] - 1, stats[:, :2] + stats[:, 2:4]])
-            self.boxes = corners * STEP * 2 ** frame.greys.level_within(PIXELS)
+        self.boxes = _boxes(recent, frame) if recent.mean() <= WIDESPREAD else EVERYWHERE
 
     def search(self, key: Frame) -> Array:
         """The boxes to search on a key frame, which later frames are then compared with."""
+        boxes = self.boxes
+        if boxes is EVERYWHERE and self._partial < PARTIAL_SEARCHES:
+            boxes = self._beyond_camera_motion(key)
         if self._widespread:
             self._times[:] = key.time
         rows, columns = self._searched.shape
@@ -113,10 +126,18 @@ class Changes:
         if self._widespread:  # all is searched now, so earlier colours no longer matter
             self._colours, self._colour_time = None, -math.inf
         self._key_time, self._widespread = key.time, False
-        if self.boxes is not EVERYWHERE and key.time - self._refreshed < REFRESH:
-            return self.boxes
-        self._refreshed = key.time
+        if boxes is not EVERYWHERE and key.time - self._refreshed < REFRESH:
+            self._partial += 1
+            return boxes
+        self._refreshed, self._partial = key.time, 0
         return EVERYWHERE
+
+    def _beyond_camera_motion(self, key: Frame) -> Array:
+        new = unexplained(self._searched, _compared(key))
+        if (mask := self._area.mask(key.size, new.shape)) is not None:
+            new = cv2.min(new, mask)
+        blocks = _dense(new)
+        return _boxes(blocks, key) if blocks.mean() <= WIDESPREAD else EVERYWHERE
 
     def _recent(self) -> Array:
         return self._times > self._key_time - MEMORY

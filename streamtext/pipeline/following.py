@@ -32,7 +32,7 @@ def follow_file(capture: Capture, tracker: Tracker, info: SourceInfo) -> Iterato
         frame, pick, detections = captured
         tracker.advance(frame, pick.shot, pick.changes)
         if detections and capture.take_key():
-            tracker.observe(detections.result(), pick.changes)
+            tracker.observe(detections.result(), pick.searched)
         else:
             tracker.observe()
         for tracked in tracker.release(keep=_look_ahead(info, frame)):
@@ -68,7 +68,7 @@ def follow_live(capture: Capture, tracker: Tracker, info: SourceInfo) -> Iterato
         if not key or key.frame.index > frame.index:
             recent.clear()
         elif key.detections and key.detections.done() and capture.take_key():
-            pending, searched = Pending(key.frame, key.detections.result()), key.pick.changes
+            pending, searched = Pending(key.frame, key.detections.result()), key.pick.searched
             for later in [f for f in recent if key.frame.index < f.index < frame.index]:
                 pending.carry_to(later)
             recent.clear()

@@ -25,7 +25,8 @@ CUT_GAP = 0.1  # seconds; a strobe does not make every frame a key frame
 class Pick(NamedTuple):
     key: bool
     shot: int  # goes up at each cut
-    changes: Array  # boxes (n, 4): words are followed there and, on a key frame, searched for
+    changes: Array  # boxes (n, 4) in which lines may have moved
+    searched: Array = NOWHERE  # those in which a key frame's lines are looked for
     repeat: bool = False  # a key frame that looks as the last did, and so has the same words
 
 
@@ -71,9 +72,9 @@ class KeyFramePicker:
         settling = self._key and not (self._changed or self._settled)
         self._checked, self._settled, self._changed = frame.time, not self._changed, False
         if settling and self._key and not changes.update(frame):
-            return Pick(True, self._shot, self._key.searched, repeat=True)
+            return Pick(True, self._shot, changes.boxes, self._key.searched, repeat=True)
         self._key = _Key(frame.time, frame.greys[0], changes.search(frame))
-        return Pick(True, self._shot, self._key.searched)
+        return Pick(len(self._key.searched) > 0, self._shot, changes.boxes, self._key.searched)
 
     def _is_due(self, key: _Key, changes: Changes, frame: Frame, last: bool) -> bool:
         def waited(since: float, gap: float) -> bool:
