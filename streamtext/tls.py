@@ -34,10 +34,13 @@ def _trusted_file(ca_file: Path | None) -> str | None:
 
 
 def ffmpeg_options(ca_file: Path | None = None) -> dict[str, str]:
-    """Options for `av.open`, to read or to write. A URL without TLS ignores them.
+    """Options for `av.open`, to read or to write.
 
     They trust `ca_file`, or else `SSL_CERT_FILE`, or else the system's authorities. Left to
     itself, the GnuTLS in PyAV's wheels looks only where Red Hat keeps them.
+
+    A URL without TLS has no use for them. That does no harm, except that PyAV warns of unused
+    options when it writes to `rtmp://`, so leave them out there.
     """
     trusted = _trusted_file(ca_file)
     return {"tls_verify": "1"} | ({"ca_file": trusted} if trusted else {})
