@@ -7,9 +7,12 @@ import stat
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from streamtext import urls
+from streamtext.errors import ModelError
+from streamtext.nets.store import MANIFEST, ModelStore
 from streamtext.settings import Settings
 
 # These do not change what is read.
@@ -46,14 +49,33 @@ def _digest(text: str) -> str:
     return hashlib.sha256(storable(text).encode()).hexdigest()[:16]
 
 
-@cache
+def _weights(folder: Path) -> list[str]:
+    try:
+        models = ModelStore(folder).manifest().values()
+    except ModelError:  # which loading them reports
+        return []
+    return sorted(str(digest) for model in models for digest in model["sha256"].values())
+
+
 def _settings_digest(settings: Settings) -> str:
-    """Of those that differ from their defaults, so that a new release's settings change nothing."""
+    version = file_version(str(settings.models / MANIFEST)) if settings.models else None
+    return _choices_digest(settings, version)
+
+
+@cache
+def _choices_digest(settings: Settings, manifest_version: str | None) -> str:
+    """Of the settings that differ from their defaults, with `models` standing for its weights.
+
+    So a new release's settings and bundled weights change nothing, and an upgrade does not have a
+    whole archive read again. `manifest_version` only keeps the cache fresh.
+    """
     chosen = {
         field.name: getattr(settings, field.name)
         for field in fields(settings)
         if field.name not in NEUTRAL_SETTINGS and getattr(settings, field.name) != field.default
     }
+    if settings.models:
+        chosen["models"] = _weights(settings.models)
     return _digest(repr(sorted(chosen.items())))
 
 
