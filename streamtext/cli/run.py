@@ -59,7 +59,7 @@ def run(
     """Find, track and read words.
 
     A SOURCE is a video, a picture, a folder, a camera number, `screen`, a URL, or a .toml file of
-    cameras. With no output, the words are listed as they are found.
+    cameras. With no output, each line of text is printed once it has settled.
     """
     if not sources:
         hint = "; put --web after the sources" if web not in (None, str(WEB_PORT)) else ""
