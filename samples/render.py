@@ -5,6 +5,8 @@ python samples/render.py FONTS        (scripts/fetch-fonts.sh fills FONTS)
 
 import math
 import sys
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -67,11 +69,15 @@ SHOPS = (
 )
 
 
+@cache
+def face(font: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(next(FONTS.rglob(f"{font}.ttf")), size)
+
+
 def write(
     pen: ImageDraw.ImageDraw, at: tuple[float, float], text: str, font: str, size: int, fill: str
 ) -> None:
-    face = ImageFont.truetype(next(FONTS.rglob(f"{font}.ttf")), size)
-    pen.text(at, text, fill, face, anchor="mm")
+    pen.text(at, text, fill, face(font, size), anchor="mm")
 
 
 def glass(layer: Image.Image, rng: Random, box: tuple[int, int, int, int], frame: str) -> None:
@@ -159,16 +165,19 @@ def film(far: np.ndarray, near: np.ndarray, index: int) -> np.ndarray:
     return (cv2.GaussianBlur(picture, (0, 0), 0.6) * light).clip(0, 255).astype(np.uint8)
 
 
+def save(path: Path, frames: Iterable[np.ndarray], rate: int, crf: int) -> None:
+    with av.open(path, "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", rate, {"crf": str(crf)})
+        for index, pixels in enumerate(frames):
+            if index == 0:
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        container.mux(stream.encode(None))
+
+
 def main() -> None:
     far, near = np.asarray(street()), np.asarray(signposts())
-    with av.open(HERE / "street.mp4", "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", RATE, {"crf": "27"})
-        stream.codec_context.width, stream.codec_context.height = SIZE
-        for index in range(FRAMES):
-            container.mux(
-                stream.encode(av.VideoFrame.from_ndarray(film(far, near, index), "rgb24"))
-            )
-        container.mux(stream.encode(None))
+    save(HERE / "street.mp4", (film(far, near, index) for index in range(FRAMES)), RATE, 27)
     first = Image.fromarray(film(far, near, 0))
     first.save(HERE / "shops.jpg", quality=85)
     first.crop((655, 232, 908, 300)).save(HERE / "word.jpg", quality=90)
