@@ -1,4 +1,4 @@
-"""Times batches, `search` and the report: docs/archives.md.
+"""Times batches, `search` and the report: docs/benchmarks.md.
 
 python -m benchmarks.archives batch FOLDER   # of videos; it needs two idle cores
 python -m benchmarks.archives search
