@@ -19,7 +19,7 @@ from streamtext import api, geometry
 from streamtext.engines.zhu.components import Partitioning
 from streamtext.engines.zhu.detector import (
     FITTED,
-    MOST_PIXELS,
+    MAX_PIXELS,
     PUBLISHED,
     ClusteringDetector,
     Method,
@@ -54,7 +54,7 @@ def figures(tally: Tally) -> str:
 @lru_cache(maxsize=2)
 def classified(folder: Path, partitioning: Partitioning) -> list[tuple]:
     def one(path: Path) -> tuple:
-        image, factors = geometry.reduced(cv2.imread(str(path)), MOST_PIXELS)
+        image, factors = geometry.reduced(cv2.imread(str(path)), MAX_PIXELS)
         components, scores = detector(replace(FITTED, partitioning=partitioning)).classified(image)
         labels = photo_labels(path.with_name(f"gt_{path.stem}.txt"))
         return replace(components, shapes=None), scores, factors, labels
@@ -111,7 +111,7 @@ def departures(folder: Path) -> None:
             rules = FITTED.rules._replace(**{name: value})
             report(f"the paper's {name}", folder, replace(FITTED, rules=rules))
     report("the paper's Eq. 2", folder, replace(FITTED, scale_from_t=False))
-    report("no verification", folder, replace(FITTED, least_svm_score=-np.inf))
+    report("no verification", folder, replace(FITTED, min_svm_score=-np.inf))
     report("the paper's layers", folder, replace(FITTED, partitioning=PUBLISHED.partitioning))
     report("published", folder, PUBLISHED)
 

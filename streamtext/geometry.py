@@ -125,12 +125,12 @@ def cut_all(image: Array, quads: Array, width: int, height: int) -> Array:
     return np.stack([cut(image, quad, width, height) for quad in quads])
 
 
-def reduced(image: Array, most_pixels: int) -> tuple[Array, Array]:
+def reduced(image: Array, max_pixels: int) -> tuple[Array, Array]:
     """A picture of at most about so many pixels, and the factors (x, y) that lead back."""
     size = np.array(image.shape[1::-1])
-    if size.prod() <= most_pixels:
+    if size.prod() <= max_pixels:
         return image, np.ones(2)
-    wanted = np.maximum(size * math.sqrt(most_pixels / size.prod()), 1).round().astype(int)
+    wanted = np.maximum(size * math.sqrt(max_pixels / size.prod()), 1).round().astype(int)
     return cv2.resize(image, tuple(wanted), interpolation=cv2.INTER_AREA), size / wanted
 
 

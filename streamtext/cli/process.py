@@ -11,7 +11,8 @@ from contextlib import contextmanager
 
 from streamtext.settings import usable_cpus
 
-M_ARENA_MAX = -8  # glibc's malloc.h
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's malloc.h
+LARGE_BLOCK = 4 << 20  # bytes; more than a 720p picture in colour
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # or it spins a thread for each of the host's cores
     "OPENCV_FOR_THREADS_NUM": "1",  # the workers fill the cores already
@@ -25,8 +26,11 @@ def tune() -> None:
         os.environ.setdefault(name, value)
     # Collecting what the libraries have made would take a third of a second at the exit.
     atexit.register(gc.freeze)
-    if platform.libc_ver()[0] == "glibc":  # each thread's own arena would keep its freed frames
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, usable_cpus())
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_ARENA_MAX, usable_cpus())  # each thread's own arena would keep its freed frames
+        mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK)  # larger ones would leave holes in the heap
+        mallopt(M_TRIM_THRESHOLD, 8 * LARGE_BLOCK)  # it no longer follows that threshold by itself
 
 
 @contextmanager

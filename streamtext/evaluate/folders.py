@@ -44,7 +44,7 @@ class Scores:
     kind: str
     frames: int
     seconds: float  # spent in the product, without reading labels or scoring
-    at: Callable[[float], dict[str, Tally]]  # for the words of at min_confidence this confidence
+    at: Callable[[float], dict[str, Tally]]  # for the words of at least this confidence
     threshold: float
     mistakes: Sequence[str] = ()  # against transcripts: each line that was missed or is false
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from streamtext import api, geometry
 from streamtext.engines.zhu import partition
 from streamtext.engines.zhu.components import Components
-from streamtext.engines.zhu.detector import MOST_PIXELS, ClusteringDetector, Method, Stages
+from streamtext.engines.zhu.detector import MAX_PIXELS, ClusteringDetector, Method, Stages
 from streamtext.engines.zhu.partition import BOTTOM, HIGH, LOW, SMALL, TOP
 from streamtext.geometry import Array
 from streamtext.inspection.figures import (
@@ -43,7 +43,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
     """`settings` name the clustering detector."""
     detector = api.build_detector(settings)
     assert isinstance(detector, ClusteringDetector)
-    small, _ = geometry.reduced(image, MOST_PIXELS)
+    small, _ = geometry.reduced(image, MAX_PIXELS)
     stages = detector.stages(*detector.classified(small))
     components = stages.components
     for index, name in enumerate(components.names):
@@ -52,7 +52,7 @@ def plates(image: Array, settings: Settings) -> Iterator[Plate]:
             f"Clusters in {CHANNEL_NAMES[name]}",
             "A point midway between two upright edges may lie in a stroke. The strokes of a line "
             "of text share their rows and their level, so their points form a cluster (Fig. 1).",
-            png(_points(components.channels[index], detector.method.partitioning.least_cluster)),
+            png(_points(components.channels[index], detector.method.partitioning.min_cluster)),
             {"Point between two edges": [GOOD], "Cluster": [BAD]},
         )
         yield Plate(

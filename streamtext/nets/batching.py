@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from threading import Condition
 from typing import Any
 
-MOST_BYTES = 64_000_000  # in a joined batch: some twenty 720p frames
+MAX_BYTES = 64_000_000  # in a joined batch: some twenty 720p frames
 
 
 class Batcher:
@@ -37,7 +37,7 @@ class Batcher:
         """The oldest batch, with all that are like it."""
         entries = self._waiting
         taken: list[tuple[Any, Future[Any]]] = []
-        others, room = [], MOST_BYTES
+        others, room = [], MAX_BYTES
         for batch, future in entries:
             if not taken or (batch.shape[1:] == entries[0][0].shape[1:] and batch.nbytes <= room):
                 taken.append((batch, future))

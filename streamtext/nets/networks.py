@@ -170,7 +170,7 @@ class ZhuCnn(nn.Module):
 
     FILTERS, PATCH = 48, 8
     ALPHA = 0.5
-    LEAST_VARIANCE = 0.03  # keeps contrast normalisation from making strokes out of noise
+    MIN_VARIANCE = 0.03  # keeps contrast normalisation from making strokes out of noise
 
     filters: Tensor
     offsets: Tensor
@@ -202,7 +202,7 @@ class ZhuCnn(nn.Module):
         band = (steps[: 1 - self.PATCH, None] + self.PATCH / 2 - 0.5 - steps).abs() < self.PATCH / 2
         band = band / self.PATCH
         mean, square = (band @ power @ band.T for power in (x, x * x))
-        scale = ((square - mean * mean).relu() + self.LEAST_VARIANCE).rsqrt()
+        scale = ((square - mean * mean).relu() + self.MIN_VARIANCE).rsqrt()
         scales = functional.conv2d(scale, torch.ones_like(self.offsets)[:, None])
         products = functional.conv2d(x, self.filters) * scales + self.offsets.to(scales)
         text, other = self.head(self.features((products.abs() - self.ALPHA).relu())).unbind(1)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from streamtext.geometry import NOWHERE, Array
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.frame_queue import FrameQueue
-from streamtext.pipeline.key_frames import KeyFramePicker, Pick
+from streamtext.pipeline.key_frames import SHORTEST_TEXT, KeyFramePicker, Pick
 from streamtext.protocols import Detection
 from streamtext.records import Frame, SourceInfo
 from streamtext.sources.source import Source
@@ -22,8 +22,10 @@ from streamtext.timing import stage
 Submit = Callable[[Frame, Array], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
-FRAMES_PER_WORKER = 24  # queued for a file, so that each worker has key frames to take
-QUEUE_PIXELS = 17_000_000  # for each worker; large frames queue less deep
+# For each worker, a file's queue is this deep, so that there is always a key frame to take.
+QUEUE_PIXELS = 17_000_000
+MAX_QUEUE_PIXELS = 80_000_000  # for frames so large that the usual depth holds no key frame
+MAX_QUEUE_FRAMES = 24
 JOIN_TIMEOUT = 1.0  # seconds
 
 
@@ -120,7 +122,7 @@ class Capture:
             captured = self._latest = Captured(frame, pick, words if pick.key else None)
             if pick.key:
                 self._keys.append(captured)
-            depth = min(FRAMES_PER_WORKER, QUEUE_PIXELS // frame.greys[0].size + 1)
+            depth = _queue_depth(frame, source.info)
             depth *= self._workers if self.queue.started else 1  # a file may be opened early
             self.queue.put(captured, LIVE_QUEUE if live else depth, drop=live)
 
@@ -137,6 +139,12 @@ class Capture:
         while key := self.take_key():
             if key.detections:
                 key.detections.cancel()
+
+
+def _queue_depth(frame: Frame, info: SourceInfo) -> int:
+    pixels, key_gap = frame.greys[0].size, int(SHORTEST_TEXT * (info.rate or 1))
+    depth = max(QUEUE_PIXELS // pixels, min(key_gap, MAX_QUEUE_PIXELS // pixels))
+    return min(depth + 1, MAX_QUEUE_FRAMES)
 
 
 def _mark_last(frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:

@@ -113,7 +113,7 @@ class Changes:
     def search(self, key: Frame) -> Array:
         """The boxes to search on a key frame, which later frames are then compared with."""
         boxes = self.boxes
-        if boxes is EVERYWHERE and self._partial < PARTIAL_SEARCHES:
+        if self._widespread and self._partial < PARTIAL_SEARCHES:
             boxes = self._beyond_camera_motion(key)
         if self._widespread:
             self._times[:] = key.time

@@ -12,7 +12,7 @@ from streamtext.text.constraint import Constraint
 from streamtext.text.language import Language
 from streamtext.text.lattice import Lattice, Reading, letters_of
 from streamtext.text.signs import with_signs
-from streamtext.text.spaces import LEAST_SPACE, spaces_between
+from streamtext.text.spaces import MIN_SPACE, spaces_between
 from streamtext.text.word_graph import best_paths, ctc_graph
 
 PATHS = 8
@@ -59,11 +59,11 @@ class Decoder:
         """The indices of the `inked` steps after which a word ends."""
         spaces = probabilities[:, self._spaces].sum(axis=1)
         spaces[inked] = 0
-        if len(inked) < 2 or spaces[inked[0] : inked[-1]].sum() <= LEAST_SPACE:
+        if len(inked) < 2 or spaces[inked[0] : inked[-1]].sum() <= MIN_SPACE:
             return inked[:0]
         unspaced = np.log1p(-spaces.clip(0, 0.9999)).cumsum()
         chances = -np.expm1(np.diff(unspaced[inked]))
-        possible = np.flatnonzero(chances > LEAST_SPACE)
+        possible = np.flatnonzero(chances > MIN_SPACE)
         fresh = np.where(np.diff(best, prepend=0), best, 0)  # a letter may last several steps
         symbols = [self._characters[c] for c in fresh[inked].tolist()]
         ends = pairwise([0, *(possible + 1).tolist(), len(inked)])

@@ -17,11 +17,11 @@ CASE_CHANGE_COST = 1.0  # for a capital after a small letter
 # A speck or a neighbouring line looks like an accent, so one needs more than even odds.
 COMMON_ACCENTS = "àáâãäçèéêíñóôõöúü"
 ACCENT_COSTS = (0.5, 1.0)  # for those, and for any other
-# A known word gains at most MOST_PRIOR nats, so it cannot displace a reading that is some
+# A known word gains at most MAX_PRIOR nats, so it cannot displace a reading that is some
 # 30 times likelier: a clearly written code, number or name stays as written.
 KNOWN_PRIOR = 1.5
 PRIOR_PER_ZIPF = 0.5
-MOST_PRIOR = 3.5
+MAX_PRIOR = 3.5
 NUMBER_PRIOR = 1.5  # a number is as ordinary as a word, and must not lose to one by default
 ONE_LETTER_WORDS = frozenset("AEIOY")
 LISTED_PRIOR = 5.0  # for the user's own words
@@ -62,7 +62,7 @@ class Language:
             return 0.0
         # Nearly every string of two or three letters is some word, which tells little.
         telling = min(len(letters) / 4, 1)
-        return min(KNOWN_PRIOR + PRIOR_PER_ZIPF * zipf, MOST_PRIOR) * telling
+        return min(KNOWN_PRIOR + PRIOR_PER_ZIPF * zipf, MAX_PRIOR) * telling
 
     def log_frequency(self, text: str) -> float:
         """Of a text as one word of a sentence, in nats."""

@@ -8,7 +8,7 @@ from streamtext.geometry import Array
 from streamtext.text.language import Language
 from streamtext.text.lattice import letters_of
 
-LEAST_SPACE = 0.01
+MIN_SPACE = 0.01
 LIKELY_SPACE = 0.5  # beyond this, only a known word may run across it
 CLEAR_SPACE = 0.98
 LANGUAGE_WEIGHT = 0.5

@@ -9,6 +9,8 @@ import numpy as np
 from streamtext.geometry import Array
 from streamtext.train.loop import SAVE_EVERY, Batches, Plan
 
+MIN_EXAMPLES = 100  # however short the budget
+
 
 def gather(examples: Batches, plan: Plan, report: Callable[[str], None]) -> tuple[Array, Array]:
     """Features and their answers, from a stream of both."""
@@ -19,9 +21,13 @@ def gather(examples: Batches, plan: Plan, report: Callable[[str], None]) -> tupl
             parts, spent = [(saved["features"], saved["answers"])], float(saved["spent"])
     stream = examples(Random(f"{plan.seed} {spent}"))
     budget, began = plan.minutes * 60, time.monotonic() - spent
-    while spent < budget:
+
+    def too_few() -> bool:
+        return sum(len(answers) for _, answers in parts) < MIN_EXAMPLES
+
+    while spent < budget or too_few():
         until = min(spent + SAVE_EVERY, budget)
-        while spent < until:
+        while spent < until or too_few():
             parts.append(next(stream))
             spent = time.monotonic() - began
         features, answers = map(np.concatenate, zip(*parts, strict=True))

@@ -57,7 +57,7 @@ class RoundedConv(nn.Module):
 
 def _round_weights(traced: fx.GraphModule) -> list[fx.Node]:
     """Those of each block's convolution. Returns the tensors that go into them, in order."""
-    inputs = {}
+    inputs: dict[fx.Node, None] = {}
     for node in traced.graph.nodes:
         first_in_block = node.op == "call_module" and node.target.endswith(".0")
         if first_in_block and isinstance(conv := traced.get_submodule(node.target), nn.Conv2d):

@@ -36,8 +36,8 @@ def text_height(outline: Array) -> float:
     return float(np.hypot(*(bottom - top).T).mean())
 
 
-def _log_uniform(rng: Random, least: float, most: float) -> float:
-    return least * (most / least) ** rng.random()
+def _log_uniform(rng: Random, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()
 
 
 def _angle(rng: Random) -> float:

@@ -18,7 +18,7 @@ from streamtext.nets.runtime import Runtime
 from streamtext.train.components import labelled_strips
 from streamtext.train.material import Material, label_quads
 
-MOST_OF_A_CLASS = 15_000
+MAX_PER_CLASS = 15_000
 
 
 def examples(rng: Random, material: Material, runtime: Runtime) -> Iterator[tuple[Array, ...]]:
@@ -39,7 +39,7 @@ def examples(rng: Random, material: Material, runtime: Runtime) -> Iterator[tupl
 def fit(descriptors: Array, answers: Array, seed: int) -> HogSvm:
     """A linear SVM in the kernel's space of a few cluster centres (Nystrom's method)."""
     rng = np.random.default_rng(seed)
-    classes = [rng.permutation(np.flatnonzero(answers == a))[:MOST_OF_A_CLASS] for a in (0, 1)]
+    classes = [rng.permutation(np.flatnonzero(answers == a))[:MAX_PER_CLASS] for a in (0, 1)]
     if min(map(len, classes)) < HogSvm.BASIS:
         raise DataError("too few examples to fit the SVM; give it more minutes")
     means = KMeans(HogSvm.BASIS // 2, n_init=1, max_iter=20, random_state=seed)

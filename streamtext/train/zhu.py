@@ -52,7 +52,7 @@ def untrained(rng: Random, material: Material) -> ZhuCnn:
     everywhere = functional.unfold(pictures, ZhuCnn.PATCH).transpose(1, 2).numpy()
     patches = np.concatenate([p[rng.sample(range(len(p)), PATCHES_EACH)] for p in everywhere])
     patches -= patches.mean(axis=1, keepdims=True)
-    patches /= np.sqrt(patches.var(axis=1, keepdims=True) + ZhuCnn.LEAST_VARIANCE)
+    patches /= np.sqrt(patches.var(axis=1, keepdims=True) + ZhuCnn.MIN_VARIANCE)
     mean = patches.mean(axis=0)
     values, vectors = np.linalg.eigh(np.cov(patches.T))
     whiten = vectors / np.sqrt(values + ZCA_EPSILON) @ vectors.T

@@ -74,6 +74,14 @@ def test_crops_cut_in_torch_are_those_of_opencv(zoom):
         assert np.abs(difference).max() <= 6
 
 
+@pytest.mark.parametrize("count", [1, 33])
+def test_padding_a_batch_changes_no_item_s_output(count):
+    shapes = np.resize(INPUTS["components"], (70, *INPUTS["components"].shape[1:]))
+    for networks in (in_torch(), runtime.open_runtime(ModelStore(), "cpu", 1)):
+        classify = networks("components")
+        assert classify(shapes[:count]) == pytest.approx(classify(shapes)[:count], abs=1e-3)
+
+
 def test_calls_that_arrive_while_the_device_is_busy_share_a_batch():
     busy, runs = threading.Event(), []
 

@@ -24,7 +24,7 @@ def busy(image, i):
 def searched(images):
     picker = KeyFramePicker(Area())
     picks = [picker.pick(picture_frame(image, i, 0.1)) for i, image in enumerate(images)]
-    return [geometry.touching(np.stack([TOP, BOTTOM]), p.changes).tolist() for p in picks if p.key]
+    return [geometry.touching(np.stack([TOP, BOTTOM]), p.searched).tolist() for p in picks if p.key]
 
 
 def test_only_what_has_changed_lately_is_searched_again():
@@ -33,12 +33,26 @@ def test_only_what_has_changed_lately_is_searched_again():
     assert [keys[k] for k in (0, 7, 8, -1)] == [[1, 1], [0, 0], [0, 1], [0, 0]]
 
 
-def test_a_moving_camera_has_all_of_the_picture_searched():
-    scene = cv2.resize(np.random.default_rng(0).integers(0, 255, (9, 40, 3), np.uint8), (1200, 200))
-    images = [picture(size=SIZE) for _ in range(40)]
-    for i, image in enumerate(images):
-        image[140:340] = scene[:, 8 * i : 8 * i + 640]
-    assert np.all(searched(images))
+def pan(count, *words):
+    """Frames of a camera that turns past a mottled wall, on which the words stand."""
+    wall = picture(*words, size=(SIZE[0] + 3 * count, SIZE[1]))
+    mottle = np.random.default_rng(0).integers(0, 255, (20, 30, 1), np.uint8).repeat(3, axis=2)
+    wall = cv2.addWeighted(wall, 0.6, cv2.resize(mottle, wall.shape[1::-1]), 0.4, 0)
+    return [wall[:, 3 * i : 3 * i + SIZE[0]].copy() for i in range(count)]
+
+
+def test_a_pan_is_searched_whole_on_only_some_key_frames():
+    picker = KeyFramePicker(Area())
+    picks = [picker.pick(picture_frame(image, i, 0.1)) for i, image in enumerate(pan(30))]
+    whole = [i for i, pick in enumerate(picks) if pick.key and np.isinf(pick.searched).any()]
+    assert whole == [0, 9, 18, 27]
+
+
+@pytest.mark.parametrize("first", [11, 20, 29])
+def test_a_brief_text_during_a_pan_is_found(first):
+    frames = pan(45)
+    frames[first : first + 9] = pan(45, ("Harbour", 380, 240))[first : first + 9]
+    assert spans(frames) == [("Harbour", first, first + 8)]
 
 
 def test_words_at_rest_last_while_others_come_and_go():

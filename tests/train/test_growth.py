@@ -1,4 +1,4 @@
-"""A folder of version 0.1 names no alphabet, and its reader has no wide context."""
+"""A folder of version 0.1 names no alphabet, and its reader lacks the later layers."""
 
 import pytest
 import torch
@@ -23,10 +23,11 @@ def test_a_new_alphabet_leaves_the_reading_as_it_was(models_0_1):
     assert best_path(with_present_alphabet(reader, ALPHABET_0_1), CHARACTERS) == before
 
 
-def test_an_untrained_wide_context_changes_nothing(models_0_1):
-    columns = torch.rand(1, 192, 1, 16)
+def test_the_grown_parts_change_nothing_until_they_are_trained(models_0_1):
     reader = load_network(ModelStore(models_0_1), "reader")
-    assert torch.equal(reader.wide_context(columns), columns)
+    for part, channels in zip(reader.GROWN, (48, 96, 192), strict=True):
+        features = torch.rand(1, channels, 1, 16)
+        assert torch.equal(getattr(reader, part)(features), features)
 
 
 def test_weights_have_a_class_for_each_character_of_their_alphabet(models_0_1):

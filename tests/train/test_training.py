@@ -9,11 +9,14 @@ import pytest
 import torch
 
 import streamtext
+from streamtext import api
+from streamtext.evaluate.metrics import comparable
 from streamtext.nets.alphabet import CHARACTERS, CLASSES, INDEX, alphabet_of
-from streamtext.nets.layouts import BELL_CHARACTERS
+from streamtext.nets.layouts import BELL_CHARACTERS, Evidence, sigmoid
 from streamtext.nets.networks import ComponentClassifier
 from streamtext.nets.store import BUNDLED, ModelStore
-from streamtext.train import bell, components, loop, reader, svm, zhu
+from streamtext.settings import Settings
+from streamtext.train import bell, components, loop, reader, svm, verifier, zhu
 from streamtext.train.crops import Match, Sample
 from streamtext.train.scene_samples import scene_sample
 from streamtext.train.word_samples import rendered_word
@@ -31,7 +34,10 @@ def test_samples_depend_on_the_seed_alone(material):
 def test_rendered_words_say_what_their_labels_say(material):
     rng = Random(0)
     samples = [s for _ in range(80) if (s := rendered_word(rng, material)) and s.text]
-    assert np.mean([streamtext.read_crop(s.crop).text == s.text for s in samples]) > 0.4
+    pairs = [(streamtext.read_crop(s.crop), s.text) for s in samples]
+    assert np.mean([read.text == label for read, label in pairs]) > 0.7  # some are hard on purpose
+    sure = [comparable(read.text) == comparable(label) for read, label in pairs if read[1] > 0.9]
+    assert np.mean(sure) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -88,6 +94,24 @@ def test_the_svm_separates_what_a_line_cannot():
     ).mean() > 0.95
 
 
+def test_the_verifier_s_confidence_is_the_share_that_is_right():
+    rng = np.random.default_rng(0)
+    evidence = rng.normal(5, 3, (13_000, len(Evidence))).astype(np.float32)
+    chances = sigmoid((evidence[:, Evidence.READER_LOGIT] - evidence[:, Evidence.MAP_SCORE]) / 2)
+    fitted = verifier.fit(evidence[1000:], rng.random(12_000) < chances[1000:], 0)
+    given = fitted(torch.from_numpy(evidence[:1000])).detach().numpy()
+    assert np.abs(given - chances[:1000]).mean() < 0.1
+
+
+def test_the_verifier_s_examples_tell_right_words_from_wrong_ones(material):
+    settings = Settings()
+    stages = api.build_detector(settings), api.build_reader(settings)
+    examples = islice(verifier.examples(Random(0), material, *stages), 12)
+    evidence, right = map(np.concatenate, zip(*examples, strict=True))
+    confidence = api.runtime_for(settings)("verifier")(evidence)
+    assert confidence[right].mean() > 0.7 > 0.4 > confidence[~right].mean()
+
+
 def test_zhu_s_filters_and_bell_s_widths_come_from_the_material(material, monkeypatch):
     monkeypatch.setattr(components, "POOL", components.BATCH)
     monkeypatch.setattr(zhu, "FILTER_PICTURES", 40)
@@ -113,7 +137,7 @@ def test_the_command_writes_weights_that_load(material, tmp_path, model, monkeyp
     assert cli("train", model, "--minutes", 0.01, "--device", "cpu", *places).exit_code == 0
     assert ModelStore(folder).read(f"{model}.onnx") != ModelStore().read(f"{model}.onnx")
     found = streamtext.spot(picture("EXIT"), models=folder, min_confidence=0)
-    assert model == "verifier" or "EXIT" in texts(found)
+    assert texts(found) == ["EXIT"]
 
 
 def test_a_folder_of_version_0_1_still_reads_and_training_converts_it(

@@ -39,7 +39,7 @@ class GuidedDetector:
     def find_lines(self, image: Array, wanted: Array = EVERYWHERE) -> list[Detection]:
         (quads, scores), peaks, columns = self.survey(image, wanted)
         strong = scores > MIN_STRIP_SCORE
-        strips = self.strips(image, quads[strong])
+        strips = self.strips(image, quads[strong & geometry.touching(quads, wanted)])
         words = component_words.find_words(self._classifier, self._svm, strips)
         boxes, evidence = combine(quads, scores, words)
         # A word that only the components found gives way to any that the map found.

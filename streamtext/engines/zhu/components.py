@@ -22,8 +22,8 @@ _BOX, _AREA, _LEVEL, _LAYER, _SHAPE = slice(0, 4), 4, 5, 6, 7
 
 @dataclass(frozen=True)
 class Partitioning:
-    least_letter: int = 8  # pixels high
-    least_cluster: int = 8
+    min_letter: int = 8  # pixels high
+    min_cluster: int = 8
     nested: bool = True
     shape_size: int = COMPONENT_SIZE
     channels: tuple[str, ...] = CHANNELS
@@ -142,19 +142,19 @@ def _extract(
     planes: Array, layers: Array, layer_channel: Array, min_height: int, size: int
 ) -> tuple:
     _, rows, columns = planes.shape
-    most_runs, most = rows * (columns + 1) // 2 + 1, int(rows * columns * MAX_PER_PIXEL)
-    runs, stats = np.empty((most_runs, 4), np.int64), np.empty((most_runs, 6), np.int64)
-    parents, following = np.empty(most_runs, np.int64), np.empty(most_runs, np.int64)
-    table = np.empty((most, 8), np.int64)
-    shapes = np.empty((most // 3 + 1, size, size, 2), np.uint8)
-    latest, earlier = np.full(columns, -1), np.empty(most, np.int64)  # shapes, by left edge
+    max_runs, capacity = rows * (columns + 1) // 2 + 1, int(rows * columns * MAX_PER_PIXEL)
+    runs, stats = np.empty((max_runs, 4), np.int64), np.empty((max_runs, 6), np.int64)
+    parents, following = np.empty(max_runs, np.int64), np.empty(max_runs, np.int64)
+    table = np.empty((capacity, 8), np.int64)
+    shapes = np.empty((capacity // 3 + 1, size, size, 2), np.uint8)
+    latest, earlier = np.full(columns, -1), np.empty(capacity, np.int64)  # shapes, by left edge
     count, distinct = 0, 0
     for index in range(len(layers)):
         channel, layer = planes[layer_channel[index]], layers[index]
         run_count = _link_runs(channel, layer, runs, parents)
         _measure(runs, parents, run_count, stats, following)
         for run in range(run_count):
-            if parents[run] != run or count == most or distinct == len(shapes):
+            if parents[run] != run or count == capacity or distinct == len(shapes):
                 continue
             s = stats[run]
             width, height = s[2] - s[0], s[3] - s[1]
@@ -181,10 +181,10 @@ def _extract(
 def find_components(image: Array, how: Partitioning) -> Components:
     varying = channels.split(image, how.channels)
     planes = np.array([*varying.values()], np.uint8).reshape(-1, *image.shape[:2])
-    min_cluster = how.least_cluster if how.clustering else None
+    min_cluster = how.min_cluster if how.clustering else None
     parts = [partition(channel, min_cluster, how.nested) for channel in planes]
     layers = np.concatenate([np.empty((0, 5), np.int64), *parts])
     layer_channel = np.repeat(np.arange(len(parts)), [*map(len, parts)])
-    table, shapes = _extract(planes, layers, layer_channel, how.least_letter, how.shape_size)
+    table, shapes = _extract(planes, layers, layer_channel, how.min_letter, how.shape_size)
     columns = (table[:, c].copy() for c in (_BOX, _AREA, _LEVEL, _LAYER, _SHAPE))
     return Components(*columns, shapes.copy(), layers, layer_channel, planes, (*varying,))  # type: ignore[call-arg]

@@ -19,8 +19,8 @@ from streamtext.nets.runtime import Runtime
 from streamtext.protocols import Detection
 from streamtext.settings import AS_PUBLISHED, CHANNELS
 
-MOST_PIXELS = 1280 * 720  # larger pictures are reduced to this
-MOST_GROUPS = 2000  # the likeliest; bounds the work on noise
+MAX_PIXELS = 1280 * 720  # larger pictures are reduced to this
+MAX_GROUPS = 2000  # the likeliest; bounds the work on noise
 PADDING = 0.04  # text heights; a layer's range cuts into the edge of a stroke
 
 
@@ -29,14 +29,14 @@ class Method:
     partitioning: Partitioning
     t: float  # the least score of a letter (3.2)
     rules: Rules
-    least_svm_score: float = -0.3  # the paper's -2.8 is on the scale of its own SVM
+    min_svm_score: float = -0.3  # the paper's -2.8 is on the scale of its own SVM
     scale_from_t: bool = False
 
     def probabilities(self, scores: Array) -> Array:
         return rescaled(scores, self.t, self.scale_from_t)
 
 
-PUBLISHED = Method(Partitioning(least_cluster=15, nested=False, shape_size=ZHU_SIZE), 0.0, Rules())
+PUBLISHED = Method(Partitioning(min_cluster=15, nested=False, shape_size=ZHU_SIZE), 0.0, Rules())
 # docs/papers.md says what each departure gains.
 FITTED = Method(
     replace(PUBLISHED.partitioning, nested=True),
@@ -73,20 +73,20 @@ class ClusteringDetector:
     def stages(self, components: Components, scores: Array) -> Stages:
         method = self.method
         groups = group(components, method.probabilities(scores), method.rules)
-        groups = groups[np.argsort(-groups.letters * groups.probabilities)[:MOST_GROUPS]]
+        groups = groups[np.argsort(-groups.letters * groups.probabilities)[:MAX_GROUPS]]
         small = components.layers[groups.layer, SMALL] > 0
         svm_scores = np.full(len(groups), np.inf)  # the small subregions' groups are trusted
         svm_scores[~small] = verify.svm_scores(
             self._svm, verify.describe(components, groups[~small])
         )
-        verified = svm_scores > method.least_svm_score
+        verified = svm_scores > method.min_svm_score
         boxes = merge.merged(groups.boxes[verified], small[verified], svm_scores[verified])
         padding = PADDING * (boxes[:, 3:] - boxes[:, 1:2]) * (-1, -1, 1, 1)
         return Stages(components, scores, groups, svm_scores, verified, boxes + padding)
 
     def quads(self, image: Array) -> Array:
         """The paper's own result, which has not been read."""
-        small, factors = geometry.reduced(image, MOST_PIXELS)
+        small, factors = geometry.reduced(image, MAX_PIXELS)
         boxes = self.stages(*self.classified(small)).boxes
         return geometry.as_quads(geometry.corners(boxes) * factors)
 

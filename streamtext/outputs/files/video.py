@@ -1,6 +1,8 @@
 """Annotated H.264 video."""
 
 import math
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from fractions import Fraction
 from pathlib import Path
@@ -19,6 +21,7 @@ from streamtext.settings import usable_cpus
 
 TIME_BASE = Fraction(1, 90_000)
 MAX_SIDE = 16_384  # that x264 takes
+BACKLOG = 4  # frames that may wait to be drawn and encoded
 KEY_INTERVAL = 2  # seconds
 BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with
 # Written in fragments, so that it opens after a crash, and made an ordinary file on closing.
@@ -94,6 +97,8 @@ class Encoder:
 
 
 class AnnotatedVideo(Output):
+    """It draws and encodes in a thread of its own, beside the tracker's."""
+
     def __init__(self, file: OutputFile) -> None:
         self._file = file
         self._container: OutputContainer | None = None  # opened at the first frame
@@ -101,6 +106,8 @@ class AnnotatedVideo(Output):
         self._sound: Soundtrack | None = None
         self._last_frame_seen = False
         self._failed = False  # FFmpeg crashes if it is given packets after a failed write
+        self._thread = ThreadPoolExecutor(1, "streamtext-encoder")
+        self._queued: deque[Future[None]] = deque()
 
     def begin(self, source: SourceInfo) -> None:
         self._source = source
@@ -114,17 +121,27 @@ class AnnotatedVideo(Output):
             self._encoder = Encoder(self._container, source, result)
             if source.path and not source.still and Path(source.path).is_file():
                 self._sound = Soundtrack(source.path, self._container, source.start)
+        self._queued.append(self._thread.submit(self._encode, self._encoder, result))
+        if len(self._queued) > BACKLOG:
+            self._queued.popleft().result()
+
+    def _encode(self, encoder: Encoder, result: FrameResult) -> None:
+        if self._failed:
+            return
         self._failed = True
-        self._encoder.write(result)
+        encoder.write(result)
         self._last_frame_seen = result.last
         if self._sound:
-            self._sound.copy_until(result.time + result.duration - source.start)
+            self._sound.copy_until(result.time + result.duration - self._source.start)
         self._failed = False
 
     def close(self) -> None:
+        self._thread.shutdown()
         if self._container is None:
             return
         with self._container, closing(self._sound) if self._sound else nullcontext():
+            while self._queued:
+                self._queued.popleft().result()
             if self._encoder and not self._failed:
                 self._encoder.flush()
                 if self._sound and self._last_frame_seen:  # sound may outlast the picture

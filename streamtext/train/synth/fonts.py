@@ -95,7 +95,7 @@ class Font:
         return _style_weight(self.path.name) == 1
 
     @cached_property
-    def least_gap(self) -> float:
+    def min_gap(self) -> float:
         """Between words. In a fixed pitch, only a full cell exceeds the gap beside a narrow 1."""
         if self.path.name.startswith("DSEG"):
             return self.glyph("0").advance

@@ -45,7 +45,7 @@ def typeset(lines: list[list[str]], font: Font, spacing: Spacing, margin: float 
     """`margin` is the empty border, in ems."""
     placed: list[tuple[Array, int, int]] = []  # ink, x, y
     boxes = []
-    gap = max(spacing.words * font.em, font.least_gap)
+    gap = max(spacing.words * font.em, font.min_gap)
     for row, words in enumerate(lines):
         advances = [font.glyph(c).advance + spacing.letters * font.em for c in "".join(words)]
         pen = -(sum(advances) + gap * (len(words) - 1)) / 2 if spacing.centred else 0.0
