@@ -80,12 +80,11 @@ class OpenVinoNetwork:
         return output
 
     def _run(self, request: Any, batch: Array) -> Array:
-        count, outputs = len(batch), []
-        if missing := -count % self._chunk:
-            batch = np.concatenate([batch, np.zeros((missing, *batch.shape[1:]), batch.dtype)])
-        batch = np.require(batch, self._type, ["C", "W"])
-        for first in range(0, count, self._chunk):
-            chunk = openvino.Tensor(batch[first : first + self._chunk], shared_memory=True)
-            request.set_input_tensor(chunk)
+        batch, outputs = np.require(batch, self._type, ["C", "W"]), []
+        for first in range(0, len(batch), self._chunk):
+            chunk = batch[first : first + self._chunk]
+            if len(chunk) < self._chunk:
+                chunk = np.resize(chunk, (self._chunk, *chunk.shape[1:]))
+            request.set_input_tensor(openvino.Tensor(chunk, shared_memory=True))
             outputs.append(request.infer()[0])
-        return (outputs[0] if len(outputs) == 1 else np.concatenate(outputs))[:count]
+        return (outputs[0] if len(outputs) == 1 else np.concatenate(outputs))[: len(batch)]

@@ -24,7 +24,7 @@ class Parameters(NamedTuple):
     min_confidence: float = 0.3  # below this, a word beside better ones is taken for clutter
     sure: float = 0.95  # the confidence at which a word is taken to be whole, however brief
     same_end: float = 0.45  # text heights, within which two views are of the same letters
-    max_overlap: float = 0.4  # of the shorter of two neighbouring words
+    max_overlap: float = 0.5  # of the shorter of two neighbouring words
 
 
 PARAMETERS = Parameters()
@@ -92,6 +92,8 @@ class WordEvidence:
         start, end = strip.interval(view.quad)
         if view.reading.letters == self.letters:
             return self.overlap(start, end) > 0
+        if self.may_be_piece and self.letters in view.reading.letters:
+            return False  # the whole word, which the views of its piece would vote down
         return max(abs(start - self.start), abs(end - self.end)) < PARAMETERS.same_end
 
     def _decide(self) -> None:

@@ -195,6 +195,7 @@ class Template:
     cells: range
     pixels: Array  # (cells, ROWS, CELL)
     ink: Array  # (cells,): 1 for a letter's cell, down to 0 for a space or a margin
+    known: Array  # (cells,): False for those that lay outside the picture
     paper: float  # the background's level
 
     @classmethod
@@ -202,7 +203,8 @@ class Template:
         """The template of a line that is known only by its quad, and its pose."""
         pose = strip.pose_of(quad)
         cells = strip.cells_of(0, float(geometry.widths(quad)) / strip.text_height(pose))
-        empty = cls(strip.ink_axis(frame, quad), range(0), np.empty(0), np.empty(0), 0.0)
+        nothing = np.empty(0)
+        empty = cls(strip.ink_axis(frame, quad), range(0), nothing, nothing, nothing, 0.0)
         return empty.renewed(frame, pose, [cells], []), pose
 
     def renewed(
@@ -215,12 +217,13 @@ class Template:
         for k in {k for word in hidden for k in range(word.start - 1, word.stop + 1)}:
             if k in self.cells and k in cells:
                 pixels[k - cells.start] = self.pixels[k - self.cells.start]
-                known[k - cells.start] = True
+                known[k - cells.start] = self.known[k - self.cells.start]
         lettered = np.isin(cells, [k for word in words for k in word]) & known
         strokes = np.abs(np.diff(pixels, axis=2)).sum(axis=(1, 2)) * lettered
         ink = np.minimum(strokes * lettered.sum() / (strokes.sum() + 1e-6), 1).astype(np.float64)
         rims = pixels[known][:, (0, -1)]
-        return Template(self.axis, cells, pixels, ink, float(np.median(rims)) if rims.size else 0.0)
+        paper = float(np.median(rims)) if rims.size else 0.0
+        return Template(self.axis, cells, pixels, ink, known, paper)
 
     def contrast_of(self, frame: Frame, pose: Array, start: float, end: float) -> float:
         """Of another interval along the line, relative to its own ink's."""
@@ -249,6 +252,8 @@ class Template:
     def test(self, frame: Frame, pose: Array, noise: float = 1.0) -> Sighting:
         """`noise` is the residual that the line is known to have when nothing happens to it."""
         patch, inside = strip.cut(frame, pose, self.axis, self.cells)
+        inside &= self.known
+        patch[~inside] = self.pixels[~inside]  # or their neighbours would seem to have changed
         states, *figures = _test(
             patch, inside, self.pixels, self.ink, self.paper, noise, TOLERANCES
         )

@@ -65,14 +65,14 @@ def pixels(frame: Frame, pose: Array, axis: Array) -> tuple[Array, float]:
 def sample(image: Array, scale: float, axis: Array, pose: Array, first: int, out: Array) -> Array:
     """Fills `out` (cells, ROWS, CELL) with colours projected on an axis, from cell `first` on.
 
-    Returns a mask of the cells whose middles lie in the picture. The others are left blank.
+    Returns a mask of the cells that lie in the picture from end to end. The others are left blank.
     """
     last_x, last_y = image.shape[1] - 1, image.shape[0] - 1
     (ux, vx, x0), (uy, vy, y0) = pose[0] * scale, pose[1] * scale
-    inside = np.zeros(len(out), np.bool_)
+    inside = np.ones(len(out), np.bool_)
     for k in range(len(out)):
-        u = (first + k + 0.5) / CELLS
-        inside[k] = 0 <= x0 + u * ux <= last_x + 1 and 0 <= y0 + u * uy <= last_y + 1
+        for u in ((first + k) / CELLS, (first + k + 1) / CELLS):
+            inside[k] &= 0 <= x0 + u * ux <= last_x + 1 and 0 <= y0 + u * uy <= last_y + 1
         for r in range(ROWS):
             v = (r + 0.5 - ROWS / 2) / SAMPLES
             for c in range(CELL):
