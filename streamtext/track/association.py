@@ -153,7 +153,7 @@ def uncovered(views: list[WordView], tracklets: list[Tracklet]) -> list[WordView
     """Without those that lie on the same or a likelier word. Two texts cannot share a place."""
     quads, free = geometry.as_quads([view.quad for view in views]), np.ones(len(views), bool)
     letters = np.array([view.reading.letters for view in views])
-    for tracklet in (t for t in tracklets if t.visible or t.is_dissolving):
+    for tracklet in (t for t in tracklets if t.visible):
         beliefs = np.array([word.confidence * tracklet.is_whole(word) for word in tracklet.words])
         same = letters[:, None] == [word.letters for word in tracklet.words]
         rivals = (geometry.covers(quads, tracklet.word_quads) > 0.5) * np.maximum(beliefs, same)

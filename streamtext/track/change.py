@@ -107,11 +107,9 @@ def _is_another_text(tracklet: Tracklet, word: WordEvidence, views: list[WordVie
         PARAMETERS.min_confidence if _is_value(text) and _is_value(word.text) else PARAMETERS.sure
     )
     sighting = tracklet.sighting
-    states = sighting.states_in(word.cells)
-    spot = sighting.noise < PARAMETERS.max_noise and states.count(CHANGED) >= max(
-        states.count(HIDDEN), 1
-    )
-    if tracklet.resting and spot and word.followed and word.confidence > PARAMETERS.min_confidence:
+    in_one_spot = sighting.noise < PARAMETERS.max_noise and sighting.is_rewritten(word.cells)
+    known = word.followed and word.confidence > PARAMETERS.min_confidence
+    if tracklet.resting and in_one_spot and known:
         needed = PARAMETERS.plausible
     if min(word.confidence, max(view.confidence for view in views)) < needed:
         return False
@@ -136,12 +134,7 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
         return shortened or word.erased
     if alike and len(letters) > len(word.letters):
         # Letters that are typed or uncovered complete a word, but a digit makes another number.
-        margins = (word.cells.start - 1, word.cells.stop)
-        written = any(
-            sighting.states_in(range(k, k + 1)) == [CHANGED] and tracklet.template.is_blank(k)
-            for k in margins
-        )
-        return letters.isdigit() and (written or CHANGED in states)
+        return letters.isdigit() and CHANGED in sighting.states_around(word.cells)
     # A narrow digit leaves much of its cell bare, so a value may change with no cell CHANGED.
     if alike and not (letters.isdigit() and states.count(HIDDEN) < 2):
         return CHANGED in states

@@ -1,12 +1,9 @@
 """Decides what is worth reading: a line that is new, has changed, shows more or is seen better."""
 
-from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
 from streamtext import geometry
-from streamtext.protocols import Detection, WordView
+from streamtext.protocols import Detection
 from streamtext.track import strip
 from streamtext.track.tracklet import WORN, Tracklet
 
@@ -43,8 +40,6 @@ def has_changed_ink(tracklet: Tracklet, frame: int) -> bool:
     """Whether a line should be read on this very frame, with no detection."""
     if frame < tracklet.next_reading or tracklet.failed_readings > PARAMETERS.max_views:
         return False
-    if tracklet.is_dissolving:  # a reading would mix it with the text that follows
-        return False
     return tracklet.is_rewritten or any(word.challenge[0] for word in tracklet.words)
 
 
@@ -55,11 +50,3 @@ def in_place(tracklet: Tracklet) -> Detection:
     evidence = None if source.evidence is None else source.evidence[best]
     quad = geometry.grow(tracklet.quad, PARAMETERS.room, 0)
     return Detection(quad, boxes, source.scores[best], evidence)
-
-
-def uncut(views: list[WordView], place: Detection) -> list[WordView]:
-    """Without the words that reach past the place that was read, and so may run on."""
-    to_place = strip.inverse(strip.pose_of(place.quad))
-    first, last = np.add(strip.interval(geometry.transform(place.quad, to_place)), (-0.3, 0.3))
-    intervals = (strip.interval(geometry.transform(view.quad, to_place)) for view in views)
-    return list(compress(views, (first < start and end < last for start, end in intervals)))

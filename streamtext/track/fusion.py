@@ -33,28 +33,26 @@ PARAMETERS = Parameters()
 class WordEvidence:
     """The views of one interval of a line, and the reading that they support."""
 
-    def __init__(self, view: WordView, weight: float, time: float) -> None:
-        self._views: list[tuple[float, WordView]] = []
+    def __init__(self, view: WordView, time: float) -> None:
+        self._views: list[WordView] = []  # the best, in order
         self._misses = 0.0
         self.id: int | None = None  # given when it is first shown
         self.last_whole = -1  # the latest frame on which all its letters were there
         self.since = time
         self.may_be_piece = False  # it lost letters soon after it was first read
-        self.followed = (
-            False  # it has been carried whole to another frame, so it moves with the line
-        )
+        self.followed = False  # it has been carried whole to another frame
         self.seen_clear = False  # it has been read with bare paper at both its ends
         self.erased = False  # several of its letters gave way to bare paper at once
         self.challenge = "", 0.0  # another text that is being read in its place, and since when
         self.place(view.quad)
-        self.add(view, weight)
+        self.add(view)
 
     def __len__(self) -> int:
         return len(self._views)
 
-    def add(self, view: WordView, weight: float) -> None:
-        self._views.append((weight, view))
-        self._views.sort(key=lambda entry: -entry[0])
+    def add(self, view: WordView) -> None:
+        self._views.append(view)
+        self._views.sort(key=lambda other: -other.confidence)
         if len(self._views) > PARAMETERS.max_views:
             self._views.pop()
             self._misses *= 1 - 1 / PARAMETERS.max_views
@@ -68,9 +66,9 @@ class WordEvidence:
         self.start, self.end = strip.interval(quad)
         self.cells = strip.cells_of(self.start, self.end)
 
-    def miss(self, weight: float = 1) -> None:
+    def miss(self) -> None:
         """Its place was in clear view, and it was not found there."""
-        self._misses += weight
+        self._misses += 1
         self._decide()
 
     @property
@@ -80,8 +78,7 @@ class WordEvidence:
 
     def is_good_view(self, view: WordView) -> bool:
         """Whether it leaves not much more doubt than the best so far."""
-        best = max(other.confidence for _, other in self._views)
-        return 1 - view.confidence < 2 * (1 - best) + 0.02
+        return 1 - view.confidence < 2 * (1 - self._views[0].confidence) + 0.02
 
     def overlap(self, start: float, end: float) -> float:
         """As a share of the shorter interval."""
@@ -100,26 +97,27 @@ class WordEvidence:
         views = self._views
         priors = {
             letters: option.prior
-            for _, view in views
+            for view in views
             for letters, option in list(view.reading.options.items())[:3]
         }
-        scale = len(views) ** 0.5 / sum(weight for weight, _ in views)
+        total = sum(view.confidence for view in views)
+        scale = len(views) ** 0.5 / total
 
         def score(letters: str) -> float:
-            fits = (w * max(v.reading.log_probability(letters), PARAMETERS.veto) for w, v in views)
-            return scale * sum(fits) + priors[letters]
+            fits = [max(view.reading.log_probability(letters), PARAMETERS.veto) for view in views]
+            return scale * np.dot(fits, [view.confidence for view in views]) + priors[letters]
 
         self.letters = max(filter(None, priors), key=score)
         spellings: dict[str, float] = defaultdict(float)
-        for weight, view in views:
+        for view in views:
             if option := view.reading.options.get(self.letters):
-                spellings[option.text] += weight
+                spellings[option.text] += view.confidence
         self.text = max(spellings, key=spellings.__getitem__)
         self.unanimous = len(spellings) == 1  # its views agree on case and punctuation too
 
-        support = sorted((self._support(view) for _, view in views), reverse=True)
+        support = sorted(map(self._support, views), reverse=True)
         doubt = math.prod(1 - c * PARAMETERS.repeat_worth**rank for rank, c in enumerate(support))
-        against = sum(view.confidence for _, view in views) + PARAMETERS.miss_weight * self._misses
+        against = total + PARAMETERS.miss_weight * self._misses
         self.confidence = (1 - doubt) * math.sqrt(sum(support) / against)
 
     def _support(self, view: WordView) -> float:
@@ -147,8 +145,3 @@ def best_account(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
         # A word costs a little, so that a whole one beats its own two halves.
         chains.append((total + belief * (len(word.letters) - 0.2), [*before, word]))
     return max(chains, key=lambda chain: chain[0])[1]
-
-
-def view_weight(view: WordView, pose: Array) -> float:
-    """Up to the reader's own resolution, a larger view shows more."""
-    return (view.confidence + 0.05) * float(np.sqrt(min(strip.text_height(pose) / 32, 1)))

@@ -237,13 +237,6 @@ class Template:
     def in_colour(self) -> bool:
         return self.axis is not strip.GREY
 
-    def is_blank(self, cell: int) -> bool:
-        """Whether a cell beside a word shows mostly the paper."""
-        if cell not in self.cells:
-            return False
-        away = np.abs(self.pixels[cell - self.cells.start] - self.paper).max(axis=0)
-        return bool(np.median(away) < TOLERANCES.tone * np.ptp(self.pixels))
-
     def find(self, frame: Frame, guesses: Array) -> Array:
         """The line's pose near one of the guessed ones."""
         image = strip.pixels(frame, guesses[0], self.axis)

@@ -15,11 +15,11 @@ from streamtext.track import strip
 from streamtext.track.fusion import WordEvidence
 from streamtext.track.history import Held
 from streamtext.track.ink import CHANGED, GONE, OUTSIDE, Sighting
-from streamtext.track.tracklet import Tracklet
+from streamtext.track.tracklet import PROBATION, Tracklet
 
 # Shares of the doubt that `min_confidence` allows.
 DOUBT_AT_ENTRY = 0.6
-DOUBT_OF_GLIMPSE = 0.35  # for a word that was seen once and has gone again, or a lone character
+DOUBT_OF_ONE_VIEW = 0.35  # for a word that was seen once and has gone again, or a lone character
 SETTLING_TIME = 0.5  # seconds for which a line's text has to stay the same
 
 
@@ -92,9 +92,9 @@ class Presenter:
         """A video offers a word many views, so there it needs more confidence to be let in."""
         doubt = 1 - self._min_confidence
         if frame.duration and self._min_confidence and not (word.id or tracklet.follows_change):
-            glimpsed = len(word) == 1 and not (tracklet.visible or tracklet.resting)
+            seen_once = len(word) == 1 and not (tracklet.visible or tracklet.resting)
             lone = len(tracklet.letters) == 1
-            doubt *= DOUBT_OF_GLIMPSE if glimpsed or lone else DOUBT_AT_ENTRY
+            doubt *= DOUBT_OF_ONE_VIEW if seen_once or lone else DOUBT_AT_ENTRY
         return word.confidence >= 1 - doubt and word.is_established
 
     def _line(self, tracklet: Tracklet, sighting: Sighting, frame: Frame) -> Shown | None:
@@ -134,4 +134,6 @@ def _has_settled(tracklet: Tracklet, latest: Frame) -> bool:
     states, (along, _) = tracklet.sighting.states, tracklet.pose[:, :2].T
     speed = float(tracklet.velocity @ along) / strip.text_height(tracklet.pose)
     entering = abs(speed) > 0.3 and states[0 if speed > 0 else -1] == OUTSIDE
-    return latest.time - tracklet.revised >= SETTLING_TIME and not entering
+    whole = all(word.is_established for word in tracklet.words)
+    wait = SETTLING_TIME if whole else 2 * PROBATION
+    return latest.time - tracklet.revised >= wait and not entering

@@ -137,7 +137,6 @@ class Tracker:
         """The first lines were read in their old places, without a detection."""
         templates = {tracklet: tracklet.template for tracklet in self._tracklets}
         for k, (detection, views) in enumerate(zip(lines, read, strict=True)):
-            views = demand.uncut(views, detection) if k < undetected else views
             passed: list[Tracklet | None] = []
             while views:
                 tracklet, views = self._assign(detection, views, k >= undetected, passed)

@@ -223,12 +223,3 @@ class Tracklet:
     def is_fading(self) -> bool:
         """Or blurred: it has just been seen better. A contrast that lasts is the light's doing."""
         return self.visible and 0 < self.seen - self.last_bright < PROBATION * 1.5
-
-    @property
-    def is_dissolving(self) -> bool:
-        """It is at rest and has been losing contrast, whether or not it is still visible."""
-        return (
-            self.resting
-            and 0 < self.seen - self.last_bright < PROBATION * 1.5
-            and self.sighting.contrast < FADING
-        )

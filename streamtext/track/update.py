@@ -74,13 +74,12 @@ def _is_in_clear_view(line: Tracklet, word: WordEvidence) -> bool:
 
 
 def _add(line: Tracklet, view: WordView, time: float) -> WordEvidence:
-    weight = fusion.view_weight(view, line.pose)
     accounts = [word for word in line.rivals if word.is_account_of(view)]
     if not accounts:
-        line.rivals.append(WordEvidence(view, weight, time))
+        line.rivals.append(WordEvidence(view, time))
         return line.rivals[-1]
     word = max(accounts, key=lambda w: (w.letters == view.reading.letters, w.confidence))
-    word.add(view, weight)
+    word.add(view)
     return word
 
 
@@ -88,7 +87,7 @@ def _note_absences(line: Tracklet, found: dict[WordEvidence, WordView], time: fl
     start, end = strip.interval(geometry.transform(line.detection.quad, strip.inverse(line.pose)))
     for word in [word for word in line.rivals if word not in found]:
         if start < (word.start + word.end) / 2 < end and _is_in_clear_view(line, word):
-            word.miss(3 if len(word.letters) == 1 else 1)  # any upright stroke reads as a letter
+            word.miss()
         # A word that went as soon as it was read, leaving bare paper, was a dissolve's leftover.
         states = line.sighting.states_in(word.cells)
         bare = states.count(GONE) >= max(states.count(HIDDEN), 1) and OUTSIDE not in states

@@ -138,12 +138,12 @@ def test_columns_are_read_one_after_another_below_their_title():
 
 def evidence(text, start, end, confidence, doubt=None):
     view = WordView(geometry.box(start, -0.5, end, 0.5), reading(text, doubt), confidence)
-    return WordEvidence(view, confidence, 0.0), view
+    return WordEvidence(view, 0.0), view
 
 
 def test_views_that_are_each_wrong_fuse_into_the_right_word():
     word, _ = evidence("FXIT", 0, 3, 0.6, doubt=(0, "E", 0.4))
-    word.add(evidence("EXII", 0, 3, 0.6, doubt=(3, "T", 0.4))[1], 0.6)
+    word.add(evidence("EXII", 0, 3, 0.6, doubt=(3, "T", 0.4))[1])
     assert word.text == "EXIT"
 
 
