@@ -1,12 +1,14 @@
-"""Speed beside accuracy, for streamtext and the peers, in one sitting.
+"""Compares streamtext with the peers.
 
-python -m benchmarks.peers DATA [clips] [incidental] [focused]
+python -m benchmarks.peers accuracy FOLDER...   # of labelled clips or photos
+python -m benchmarks.peers speed FOLDER...      # of any videos or photos
 
 The peers are installed in `.tools/peers` on first use. Keep the machine idle.
 """
 
 import json
 import re
+import statistics
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -26,15 +28,16 @@ ENVIRONMENT = HERE.parent / ".tools" / "peers"
 PACKAGES = ("faster-paddle==1.0.4", "rapidocr==3.10.0", "openvino", "av")
 PEER_PYTHON = "python3.14"  # the peers need onnxruntime, which has no build for 3.15
 PEERS = ("faster-paddle", "rapidocr")
-EVERY = 12  # a peer reads each frame from scratch, so a sample gives its speed on all
+EVERY = 12  # frames between those that a peer is scored on
+TIMED_EVERY = 45  # it reads each frame from scratch, so a sample gives its speed on all
 
 
-def run_peer(name: str, paths: list[Path]) -> tuple[float, dict[str, list]]:
+def run_peer(name: str, paths: list[Path], every: int) -> tuple[float, dict[str, list]]:
     python = ENVIRONMENT / "bin" / "python"
     if not python.exists():
         subprocess.run([PEER_PYTHON, "-m", "venv", ENVIRONMENT], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES], check=True)
-    command = [python, HERE / "peer.py", name, str(EVERY), *paths]
+    command = [python, HERE / "peer.py", name, str(every), *paths]
     result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     return result["seconds"], result["found"]
 
@@ -56,43 +59,50 @@ def frame_labels(path: Path) -> list[list[Label]]:
     return [photo_labels(path.with_name(f"gt_{path.stem}.txt"))]
 
 
-def report(name: str, rate: float, pairs: Sequence[tuple[list[Label], list[Word]]]) -> None:
+def report(name: str, pairs: Sequence[tuple[list[Label], list[Word]]]) -> None:
     box, read = (sum((Comparison(*p, r).tally for p in pairs), Tally()) for r in (False, True))
-    print(f"  {name}: {rate:.1f} a second, box F {box.f:.3f}, read F {read.f:.3f}", flush=True)
+    print(f"  {name}: box F {box.f:.3f}, read F {read.f:.3f}", flush=True)
 
 
-def compare(folder: Path) -> None:
-    print(folder.name)
+def score(folder: Path) -> None:
     labels = {path: frame_labels(path) for path in media_in(folder)}
-    streamtext("run", next(iter(labels)), "--end", 2, "-o", "-")  # the warm-up
-    run = streamtext("run", folder, "-o", "-")
     pairs = [
         (
             labels[Path(frame["source"])][frame["frame"]],
             [Word(w["text"], w["confidence"], w["quad"]) for w in frame["words"]],
         )
-        for frame in run.records("frame")
+        for frame in streamtext("run", folder, "-o", "-").records("frame")
     ]
-    ours = len(pairs) / run.seconds
-    report("streamtext", ours, pairs)
+    report("streamtext", pairs)
     for name in PEERS:
-        seconds, found = run_peer(name, list(labels))
+        seconds, found = run_peer(name, list(labels), EVERY)
         held = [
             (index, (truth, words_of(found[str(path)][index // EVERY])))
             for path, frames in labels.items()
             for index, truth in enumerate(frames)
         ]
         read = [pair for index, pair in held if index % EVERY == 0]
-        rate = len(read) / seconds
-        report(f"{name} (we are {ours / rate:.1f} times as fast)", rate, read)
+        report(f"{name}, at {len(read) / seconds:.1f} a second", read)
         if len(held) > len(read):
-            report(
-                f"{name}, holding its boxes for {EVERY} frames",
-                len(held) / seconds,
-                [p for _, p in held],
-            )
+            report(f"{name}, holding its boxes for {EVERY} frames", [pair for _, pair in held])
+
+
+def race(folder: Path) -> None:
+    """The two programs take turns, since a shared machine's speed drifts."""
+    paths, ratios = media_in(folder), []
+    streamtext("run", paths[0], "--end", 2, "-o", "-")  # the warm-up
+    for _ in range(3):
+        run = streamtext("run", folder, "-o", "-")
+        ours = len(run.records("frame")) / run.seconds
+        seconds, found = run_peer(PEERS[0], paths, TIMED_EVERY)
+        theirs = sum(map(len, found.values())) / seconds
+        ratios.append(ours / theirs)
+        print(f"  {ours:.1f} a second against {theirs:.1f}: {ratios[-1]:.1f} times", flush=True)
+    print(f"  the median: {statistics.median(ratios):.1f} times {PEERS[0]}")
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or ("clips", "incidental", "focused"):
-        compare(Path(sys.argv[1]) / "dev" / name)
+    measure = {"accuracy": score, "speed": race}[sys.argv[1]]
+    for folder in sys.argv[2:]:
+        print(folder)
+        measure(Path(folder))

@@ -24,7 +24,7 @@ class Parameters(NamedTuple):
     min_confidence: float = 0.3  # below this, a word beside better ones is taken for clutter
     sure: float = 0.95  # the confidence at which a word is taken to be whole, however brief
     same_end: float = 0.45  # text heights, within which two views are of the same letters
-    max_overlap: float = 0.5  # of the shorter of two neighbouring words
+    max_overlap: float = 0.4  # of the shorter, beyond which a view is of a word's place
 
 
 PARAMETERS = Parameters()
@@ -85,6 +85,10 @@ class WordEvidence:
         shared = min(self.end, end) - max(self.start, start)
         return shared / max(min(self.end - self.start, end - start), 1e-6)
 
+    def is_beside(self, other: WordEvidence) -> bool:
+        """Whether both can be true: neither covers the other's middle."""
+        return self.overlap(other.start, other.end) < 0.5
+
     def is_account_of(self, view: WordView) -> bool:
         start, end = strip.interval(view.quad)
         if view.reading.letters == self.letters:
@@ -133,12 +137,7 @@ def best_account(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
     chains: list[tuple[float, list[WordEvidence]]] = [(0.0, [])]
     for word in sorted((w for w in rivals if w.confidence >= floor), key=lambda word: word.end):
         total, before = max(
-            (
-                chain
-                for chain in chains
-                if not chain[1]
-                or chain[1][-1].overlap(word.start, word.end) < PARAMETERS.max_overlap
-            ),
+            (chain for chain in chains if not chain[1] or word.is_beside(chain[1][-1])),
             key=lambda chain: chain[0],
         )
         belief = word.confidence * (1 if word.is_established else 0.5)

@@ -86,7 +86,8 @@ def _add(line: Tracklet, view: WordView, time: float) -> WordEvidence:
 def _note_absences(line: Tracklet, found: dict[WordEvidence, WordView], time: float) -> None:
     start, end = strip.interval(geometry.transform(line.detection.quad, strip.inverse(line.pose)))
     for word in [word for word in line.rivals if word not in found]:
-        if start < (word.start + word.end) / 2 < end and _is_in_clear_view(line, word):
+        near = start - 1 < word.end and word.start < end + 1  # the detected line would include it
+        if near and _is_in_clear_view(line, word):
             word.miss()
         # A word that went as soon as it was read, leaving bare paper, was a dissolve's leftover.
         states = line.sighting.states_in(word.cells)
