@@ -82,8 +82,14 @@ class Decoder:
         pair_costs = self._language.pair_costs(self._kinds[classes]) + self._accents[classes]
         paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
         symbols = [self._characters[c] for c in classes.tolist()]
-        hopeful = (path for path, cost in paths if cost < paths[0][1] + HOPELESS)
-        texts = [CARET.sub("", "".join([symbols[code] for code in path])) for path in hopeful]
+        hopeful = [
+            (cost, CARET.sub("", "".join([symbols[code] for code in path])))
+            for path, cost in paths
+            if cost < paths[0][1] + HOPELESS
+        ]
+        if not all(text.isascii() for _, text in hopeful):
+            hopeful.sort(key=lambda entry: entry[0] + self._language.spelling_cost(entry[1]))
+        texts = [text for _, text in hopeful]
         reading = Reading.of(lattice, self._language.options(texts), span)
         if reading.letters:
             return reading

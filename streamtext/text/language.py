@@ -15,8 +15,8 @@ _OTHER = 2 * len(PAIR_LETTERS) + 1
 PAIR_WEIGHT = 0.2
 CASE_CHANGE_COST = 1.0  # for a capital after a small letter
 # A speck or a neighbouring line looks like an accent, so one needs more than even odds.
-COMMON_ACCENTS = "àáâãäçèéêíñóôõöúü"
-ACCENT_COSTS = (0.5, 1.0)  # for those, and for any other
+ACCENT_COST = 0.5
+MISSPELLING_COST = 2.5  # nats, for accents with which no known word is written
 # A known word gains at most MAX_PRIOR nats, so it cannot displace a reading that is some
 # 30 times likelier: a clearly written code, number or name stays as written.
 KNOWN_PRIOR = 1.5
@@ -34,6 +34,16 @@ def word_hash(letters: str) -> int:
     return zlib.crc32(letters.encode())
 
 
+def spelling_hash(text: str) -> int:
+    """Of a word's letters with their accents, in any case. A dotless i has the same capital."""
+    return word_hash("".join(filter(str.isalnum, text.casefold())).replace("\u0131", "i"))
+
+
+def _index(hashes: Array, code: int) -> int | None:
+    at = int(hashes.searchsorted(np.uint32(code)))
+    return at if at < len(hashes) and hashes[at] == code else None
+
+
 def _with_one_dropped(letters: str) -> list[str]:
     return [letters[:k] + letters[k + 1 :] for k in range(len(letters) + 1)]
 
@@ -48,6 +58,7 @@ class Language:
                     self._near.setdefault(variant, []).append(letters)
         arrays = safetensors.numpy.load(tables)
         self._hashes, self._zipfs = arrays["hashes"], arrays["zipfs"] / 10
+        self._spellings = arrays.get("spellings", self._hashes[:0])  # version 0.1 has none
         self._pair_costs = _pair_costs(arrays["pair_surprise"])
 
     def prior(self, letters: str) -> float:
@@ -74,9 +85,12 @@ class Language:
         return max(unknown, -math.inf if zipf is None else (zipf - 9) * math.log(10))
 
     def _zipf(self, letters: str) -> float | None:
-        code = np.uint32(word_hash(letters))
-        at = min(int(self._hashes.searchsorted(code)), len(self._hashes) - 1)
-        return float(self._zipfs[at]) if self._hashes[at] == code else None
+        at = _index(self._hashes, word_hash(letters))
+        return None if at is None else float(self._zipfs[at])
+
+    def spelling_cost(self, text: str) -> float:
+        """Decides between readings that differ in their accents."""
+        return MISSPELLING_COST * (_index(self._spellings, spelling_hash(text)) is None)
 
     def options(self, texts: list[str]) -> dict[str, Option]:
         """By their letters, from a word's texts with the likeliest first."""
@@ -107,11 +121,8 @@ class Language:
 
     @staticmethod
     def accent_costs(characters: Sequence[str]) -> Array:
-        def cost(character: str) -> float:
-            accented = not character.isascii() and "A" <= letters_of(character) <= "Z"
-            return accented * ACCENT_COSTS[character.lower() not in COMMON_ACCENTS]
-
-        return np.array([cost(character) for character in characters])
+        accented = [not c.isascii() and "A" <= letters_of(c) <= "Z" for c in characters]
+        return ACCENT_COST * np.array(accented)
 
     def pair_costs(self, kinds: Array) -> Array:
         return self._pair_costs[kinds[:, None], kinds]

@@ -32,7 +32,9 @@ def update(
         line.revised = frame.time
     confirmed = [w for w in line.words if w in found and found[w].reading.letters == w.letters]
     for word in confirmed:
-        clear = set(line.sighting.states_around(word.cells)) == {THERE}
+        around = range(word.cells.start - 1, word.cells.stop + 1)
+        in_picture = strip.cut(frame, line.pose, line.template.axis, around)[1].all()
+        clear = bool(in_picture) and set(line.sighting.states_in(around)) <= {THERE, OUTSIDE}
         lasting = frame.time - word.since > PROBATION and line.is_whole(word)
         word.last_whole, word.seen_clear = frame.index, word.seen_clear or clear
         word.may_be_piece &= not (clear or lasting)

@@ -8,7 +8,7 @@ import safetensors.numpy
 from wordfreq import get_frequency_dict
 
 from streamtext.nets.store import ModelStore
-from streamtext.text.language import PAIR_LETTERS, word_hash
+from streamtext.text.language import PAIR_LETTERS, spelling_hash, word_hash
 from streamtext.text.lattice import letters_of
 from streamtext.train.synth.languages import LANGUAGES, vocabulary
 
@@ -37,9 +37,11 @@ def build(store: ModelStore) -> None:
 
     zipfs = {word_hash(w): max(math.log10(f) + 9, 0) for w, f in frequencies.items()}
     hashes = sorted(zipfs)
+    spellings = {spelling_hash(word) for language in LANGUAGES for word in vocabulary(language)}
     tables: dict[str, np.ndarray] = {
         "hashes": np.array(hashes, np.uint32),
         "zipfs": np.array([round(10 * zipfs[code]) for code in hashes], np.uint8),
+        "spellings": np.array(sorted(spellings), np.uint32),
         "pair_surprise": surprise.clip(-2, 4).astype(np.float32),
     }
     store.write("language", {".safetensors": safetensors.numpy.save(tables)}, words=len(hashes))
