@@ -50,7 +50,7 @@ def rapidocr() -> Peer:
 
 
 def pictures(path: str, every: int) -> Iterator[np.ndarray]:
-    if path.endswith(".mp4"):
+    if not cv2.haveImageReader(path):
         frames = islice(av.open(path).decode(video=0), 0, None, every)
         yield from (frame.to_ndarray(format="bgr24") for frame in frames)
     else:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.pyramid import Pyramid
 
@@ -10,7 +11,7 @@ FLOW_PIXELS = 140_000
 GRID = (12, 7)  # points across and down that are followed
 MIN_LEVELS = 20  # by which a new pixel lies outside the range of its neighbours before
 NEIGHBOURS = np.ones((3, 3), np.uint8)
-MIN_BORDER = 12  # pixels; a thinner strip that comes into view holds no word
+MIN_BORDER = 0.05  # of the picture; a thinner strip that comes into view holds no whole word
 
 
 def _homography(before: Array, after: Array) -> Array:
@@ -45,7 +46,7 @@ def unexplained(before: Array, after: Array) -> Array:
     )
     excess = cv2.min(_excess(moved, after), _excess(before, after))  # a caption does not move
     new = cv2.threshold(excess, MIN_LEVELS, 255, cv2.THRESH_BINARY)[1]
-    near, far = -MIN_BORDER, np.add((columns, rows), MIN_BORDER)
-    old_view = np.array([[(near, near), (far[0], near), far, (near, far[1])]], np.float32)
-    outline = cv2.perspectiveTransform(old_view, motion).clip(-(2**15), 2**15).astype(np.int32)
+    border = MIN_BORDER * max(rows, columns)
+    old_view = geometry.box(-border, -border, columns + border, rows + border)
+    outline = geometry.transform(old_view, motion).clip(-(2**15), 2**15).astype(np.int32)
     return cv2.max(new, cv2.fillConvexPoly(np.full_like(after, 255), outline, (0,)))
