@@ -22,6 +22,10 @@ def as_quads(quads: ArrayLike) -> Array:
     return np.asarray(quads, np.float32).reshape(-1, 4, 2)
 
 
+def is_everywhere(boxes: Array) -> bool:
+    return len(boxes) == 1 and math.isinf(boxes[0, 0])
+
+
 def box(left: float, top: float, right: float, bottom: float) -> Array:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
 

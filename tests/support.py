@@ -20,9 +20,10 @@ from PIL import Image, ImageDraw, ImageFont
 import streamtext
 from streamtext import geometry
 from streamtext.cli.main import main
+from streamtext.nets.alphabet import letters_of
 from streamtext.overlay.lettering import BUNDLED
 from streamtext.records import FrameResult, Word, to_quad
-from streamtext.text.lattice import Lattice, Option, Reading, letters_of
+from streamtext.text.lattice import Lattice, Option, Reading
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 SIZE = (320, 192)

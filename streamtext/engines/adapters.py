@@ -11,8 +11,9 @@ from streamtext.engines.grouping import whole_lines
 from streamtext.engines.lattice_reader import with_margins, without_margins
 from streamtext.errors import ModelError
 from streamtext.geometry import EVERYWHERE, Array
+from streamtext.nets.alphabet import letters_of
 from streamtext.protocols import Detection, Detector, Reader
-from streamtext.text.lattice import Option, Paths, Reading, letters_of
+from streamtext.text.lattice import Option, Paths, Reading
 from streamtext.text.signs import with_signs
 
 CROP_HEIGHT = 48

@@ -11,9 +11,10 @@ from streamtext import geometry
 from streamtext.engines.grouping import RIVAL_COVER, stack_quad
 from streamtext.engines.stack_reading import read_stack
 from streamtext.geometry import Array
+from streamtext.nets.alphabet import letters_of
 from streamtext.nets.layouts import READER_STRETCH
 from streamtext.protocols import Detection, WordReader, WordView
-from streamtext.text.lattice import Option, Paths, Reading, letters_of
+from streamtext.text.lattice import Option, Paths, Reading
 from streamtext.timing import stage
 
 

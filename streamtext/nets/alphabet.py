@@ -5,7 +5,7 @@ Trained weights carry their own alphabet, which may be an older one: see `alphab
 
 import string
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from streamtext.errors import ModelError
 from streamtext.nets.store import MANIFEST, ModelStore
@@ -44,6 +44,12 @@ ALPHABET_0_1 = (
 
 # Unicode does not decompose a letter with a stroke. Ð goes with Đ, which looks the same.
 _BASES = dict(zip("đĐðÐħĦłŁøØŧŦẞ", "dDdDhHlLoOtTß", strict=True))
+
+
+@lru_cache(maxsize=4096)
+def letters_of(text: str) -> str:
+    """A text without case, accents and punctuation: what its views must agree on."""
+    return "".join(map(plain, text))
 
 
 def alphabet_of(store: ModelStore) -> str:

@@ -1,7 +1,7 @@
 """Tells when a word is new, for the outputs that announce words with `--by word`."""
 
+from streamtext.nets.alphabet import letters_of
 from streamtext.records import FrameResult, Word
-from streamtext.text.lattice import letters_of
 
 
 class Sightings:

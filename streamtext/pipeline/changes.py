@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from streamtext.geometry import EVERYWHERE, Array
+from streamtext.geometry import EVERYWHERE, Array, is_everywhere
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.camera_motion import unexplained
 from streamtext.records import Frame
@@ -126,7 +126,7 @@ class Changes:
         if self._widespread:  # all is searched now, so earlier colours no longer matter
             self._colours, self._colour_time = None, -math.inf
         self._key_time, self._widespread = key.time, False
-        if boxes is not EVERYWHERE and key.time - self._refreshed < REFRESH:
+        if not is_everywhere(boxes) and key.time - self._refreshed < REFRESH:
             self._partial += 1
             return boxes
         self._refreshed, self._partial = key.time, 0

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from streamtext import geometry
 from streamtext.engines.grouping import line_quad
+from streamtext.nets.alphabet import letters_of
 from streamtext.protocols import WordView
-from streamtext.text.lattice import letters_of
 from streamtext.text.pattern import conforming
 from streamtext.track.showing import Shown, Tracked
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamtext.errors import SettingsError
 from streamtext.geometry import Array
-from streamtext.text.lattice import letters_of
+from streamtext.nets.alphabet import letters_of
 
 LOOK_ALIKES = ("0Oo", "1Il|", "2Zz", "5Ss", "8B")
 

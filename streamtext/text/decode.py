@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from streamtext.geometry import Array
+from streamtext.nets.alphabet import letters_of
 from streamtext.text.constraint import Constraint
 from streamtext.text.language import Language
-from streamtext.text.lattice import Lattice, Reading, letters_of
+from streamtext.text.lattice import Lattice, Reading
 from streamtext.text.signs import with_signs
 from streamtext.text.spaces import MIN_SPACE, spaces_between
 from streamtext.text.word_graph import best_paths, ctc_graph

@@ -8,7 +8,8 @@ import numpy as np
 import safetensors.numpy
 
 from streamtext.geometry import Array
-from streamtext.text.lattice import Option, letters_of
+from streamtext.nets.alphabet import letters_of
+from streamtext.text.lattice import Option
 
 PAIR_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"  # rows 1 to 26 of the pair table; 0 is a boundary
 _OTHER = 2 * len(PAIR_LETTERS) + 1

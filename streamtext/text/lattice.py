@@ -2,21 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
 
 from streamtext.geometry import Array
 from streamtext.jit import kernel
-from streamtext.nets.alphabet import plain
 
 TINY = 1e-30
-
-
-@lru_cache(maxsize=4096)
-def letters_of(text: str) -> str:
-    """A text without case, accents and punctuation: what its views must agree on."""
-    return "".join(map(plain, text))
 
 
 @kernel

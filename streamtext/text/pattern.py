@@ -7,8 +7,9 @@ from functools import lru_cache
 lazy import regex
 
 from streamtext.errors import SettingsError
+from streamtext.nets.alphabet import letters_of
 from streamtext.text.candidates import word_texts
-from streamtext.text.lattice import Option, Paths, Reading, letters_of
+from streamtext.text.lattice import Option, Paths, Reading
 
 MATCH_TIMEOUT = 1.0  # seconds
 # How likely each of a group is to be read as another. Many fonts have one shape for O and 0.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamtext.geometry import Array
+from streamtext.nets.alphabet import letters_of
 from streamtext.text.language import Language
-from streamtext.text.lattice import letters_of
 
 MIN_SPACE = 0.01
 LIKELY_SPACE = 0.5  # beyond this, only a known word may run across it

@@ -79,19 +79,28 @@ def _step(pose: Array, first: int, patch: Array, template: Array, weights: Array
     for k in range(len(weights)):
         total, moment = total + weights[k], moment + weights[k] * (k + 0.5) * CELL
     middle, radius = moment / total, len(weights) * CELL / 4
-    system = np.zeros((6, 7))
+    # For each pixel, its slopes by the six parameters, and its error.
+    terms, count = np.empty((7, len(weights) * ROWS * CELL), np.float32), 0
     for k in range(len(weights)):
+        half = np.sqrt(weights[k]) / 2
         for r in range(1, ROWS - 1 if weights[k] > 0.02 else 0):
             y = (r + 0.5 - ROWS / 2) / radius
             for c in range(1, CELL - 1):
                 x = (k * CELL + c + 0.5 - middle) / radius
-                gx = (template[k, r, c + 1] - template[k, r, c - 1]) / 2
-                gy = (template[k, r + 1, c] - template[k, r - 1, c]) / 2
-                error = 1.0 * (template[k, r, c] - patch[k, r, c])
-                row = (1.0 * gx, 1.0 * gy, gx * x + gy * y, gy * x - gx * y, gx * x, gx * y, error)
-                for i in range(6):
-                    for j in range(7):
-                        system[i, j] += weights[k] * row[i] * row[j]
+                gx = (template[k, r, c + 1] - template[k, r, c - 1]) * half
+                gy = (template[k, r + 1, c] - template[k, r - 1, c]) * half
+                error = (template[k, r, c] - patch[k, r, c]) * 2 * half
+                row = (gx, gy, gx * x + gy * y, gy * x - gx * y, gx * x, gx * y, error)
+                for i in range(7):
+                    terms[i, count] = row[i]
+                count += 1
+    system = np.empty((6, 7))
+    for i in range(6):
+        for j in range(7):
+            product = np.float32(0)
+            for pixel in range(count):
+                product += terms[i, pixel] * terms[j, pixel]
+            system[i, j] = product
     # A few matching letters can tell where a line is, but not its size or angle.
     stiffness = (system[0, 0] + system[1, 1] + 1) / 6
     doubt = (len(weights) / (total + 1e-3) / 2) ** 2

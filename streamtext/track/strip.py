@@ -10,7 +10,7 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.geometry import Array
-from streamtext.jit import kernel
+from streamtext.jit import kernel, part
 from streamtext.records import Frame
 
 ROWS = 18  # samples across the strip, which is a little higher than the text
@@ -61,6 +61,19 @@ def pixels(frame: Frame, pose: Array, axis: Array) -> tuple[Array, float]:
     return frame.greys[level][..., None], 0.5**level
 
 
+@part
+def _bilinear(image: Array, x: float, y: float, channel: int) -> float:
+    """Unsigned indices spare numba its test for negative ones."""
+    last_x, last_y = image.shape[1] - 1, image.shape[0] - 1
+    x, y = min(max(x, 0.0), last_x), min(max(y, 0.0), last_y)
+    j, i, n = int(x), int(y), np.uint64(channel)
+    left, right = np.uint64(j), np.uint64(min(j + 1, last_x))
+    top, bottom = np.uint64(i), np.uint64(min(i + 1, last_y))
+    upper = image[top, left, n] * (j + 1 - x) + image[top, right, n] * (x - j)
+    lower = image[bottom, left, n] * (j + 1 - x) + image[bottom, right, n] * (x - j)
+    return upper + (y - i) * (lower - upper)
+
+
 @kernel
 def sample(image: Array, scale: float, axis: Array, pose: Array, first: int, out: Array) -> Array:
     """Fills `out` (cells, ROWS, CELL) with colours projected on an axis, from cell `first` on.
@@ -73,19 +86,14 @@ def sample(image: Array, scale: float, axis: Array, pose: Array, first: int, out
     for k in range(len(out)):
         for u in ((first + k) / CELLS, (first + k + 1) / CELLS):
             inside[k] &= 0 <= x0 + u * ux <= last_x + 1 and 0 <= y0 + u * uy <= last_y + 1
-        for r in range(ROWS):
-            v = (r + 0.5 - ROWS / 2) / SAMPLES
-            for c in range(CELL):
-                u = ((first + k) * CELL + c + 0.5) / SAMPLES
-                x = min(max(x0 + u * ux + v * vx - 0.5, 0.0), last_x)
-                y = min(max(y0 + u * uy + v * vy - 0.5, 0.0), last_y)
-                i, j = int(y), int(x)
-                below, right, value = min(i + 1, last_y), min(j + 1, last_x), 0.0
-                for n in range(len(axis) if inside[k] else 0):
-                    upper = image[i, j, n] * (j + 1 - x) + image[i, right, n] * (x - j)
-                    lower = image[below, j, n] * (j + 1 - x) + image[below, right, n] * (x - j)
-                    value += axis[n] * (upper + (y - i) * (lower - upper))
-                out[k, r, c] = value
+        out[k] = 0
+        for n in range(len(axis) if inside[k] else 0):
+            for r in range(ROWS):
+                u, v = ((first + k) * CELL + 0.5) / SAMPLES, (r + 0.5 - ROWS / 2) / SAMPLES
+                left, top = x0 + u * ux + v * vx - 0.5, y0 + u * uy + v * vy - 0.5
+                for c in range(CELL):
+                    x, y = left + c * ux / SAMPLES, top + c * uy / SAMPLES
+                    out[k, r, c] += axis[n] * _bilinear(image, x, y, n)
     return inside
 
 

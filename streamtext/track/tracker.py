@@ -63,7 +63,7 @@ class Tracker:
         self._tracklets = [t for t in self._tracklets if t.visible or frame.time < t.deadline]
 
     def _touching(self, boxes: Array) -> list[Tracklet]:
-        if boxes is EVERYWHERE or not len(boxes):
+        if geometry.is_everywhere(boxes) or not len(boxes):
             return self._tracklets[:] if len(boxes) else []
         quads = geometry.as_quads([tracklet.sighting.quad for tracklet in self._tracklets])
         return list(compress(self._tracklets, geometry.touching(quads, boxes)))

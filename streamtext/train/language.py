@@ -7,9 +7,9 @@ import numpy as np
 import safetensors.numpy
 from wordfreq import get_frequency_dict
 
+from streamtext.nets.alphabet import letters_of
 from streamtext.nets.store import ModelStore
 from streamtext.text.language import PAIR_LETTERS, spelling_hash, word_hash
-from streamtext.text.lattice import letters_of
 from streamtext.train.synth.languages import LANGUAGES, vocabulary
 
 

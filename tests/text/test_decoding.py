@@ -6,11 +6,11 @@ import pytest
 
 import streamtext
 from streamtext.errors import SettingsError
-from streamtext.nets.alphabet import CHARACTERS, CLASSES, INDEX
+from streamtext.nets.alphabet import CHARACTERS, CLASSES, INDEX, letters_of
 from streamtext.nets.store import ModelStore
 from streamtext.text.decode import Decoder
 from streamtext.text.language import Language
-from streamtext.text.lattice import Lattice, letters_of
+from streamtext.text.lattice import Lattice
 from streamtext.text.word_graph import best_paths, ctc_graph
 from tests.support import picture
 

@@ -14,10 +14,11 @@ from streamtext.engines.bell.characters import CharacterDetectors, Letters
 from streamtext.engines.bell.letter_graph import MIN_LOGIT, LetterGraph
 from streamtext.engines.lattice_reader import with_margins, without_margins
 from streamtext.geometry import Array
+from streamtext.nets.alphabet import letters_of
 from streamtext.nets.layouts import BELL_CHARACTERS, sigmoid
 from streamtext.text.constraint import Constraint
 from streamtext.text.language import Language
-from streamtext.text.lattice import Paths, Reading, letters_of
+from streamtext.text.lattice import Paths, Reading
 
 HEIGHT = 48  # of a crop, in pixels
 MAX_WIDTH = 32 * HEIGHT

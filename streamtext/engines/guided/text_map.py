@@ -85,7 +85,7 @@ def find_words(network: Network, image: Array, wanted: Array = EVERYWHERE) -> Bo
 def survey(network: Network, image: Array, wanted: Array = EVERYWHERE) -> Survey:
     """What the map sees on the lines that meet the `wanted` boxes."""
     found = _at_all_scales(network, image, wanted)
-    if np.isinf(wanted).any():
+    if geometry.is_everywhere(wanted):
         return found
     quads = found.words.quads
     rise = np.abs(geometry.along(quads)[:, 1]) > geometry.heights(quads)
