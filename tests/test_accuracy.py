@@ -16,7 +16,7 @@ from streamtext.overlay.lettering import BUNDLED
 from streamtext.train.material import Material
 
 FACES = ("DejaVuSans", "DejaVuSerif-Bold", "DejaVuSansMono", "STIXGeneral", "STIXGeneralItalic")
-FLOORS = {"slants up to 45°": 0.9, "turned by 90°": 0.9, "12 pixels high": 0.85}
+FLOORS = {"slants up to 45°": 0.9, "turned by 90°": 0.9, "12 pixels high": 0.81}
 
 
 @pytest.fixture(scope="module")

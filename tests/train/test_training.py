@@ -35,9 +35,10 @@ def test_rendered_words_say_what_their_labels_say(material):
     rng = Random(0)
     samples = [s for _ in range(80) if (s := rendered_word(rng, material)) and s.text]
     pairs = [(streamtext.read_crop(s.crop), s.text) for s in samples]
-    assert np.mean([read.text == label for read, label in pairs]) > 0.7  # some are hard on purpose
+    # Some are hard on purpose. Where the reader is sure, a difference is a wrong label.
     sure = [comparable(read.text) == comparable(label) for read, label in pairs if read[1] > 0.9]
-    assert np.mean(sure) > 0.95
+    assert len(sure) > len(pairs) / 2
+    assert np.mean(sure) > 0.97
 
 
 @pytest.mark.parametrize(
