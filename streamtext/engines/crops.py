@@ -48,7 +48,7 @@ def read_crop(reader: WordReader, image: Array) -> Text:
         votes.setdefault("".join(r.letters for r in readings), []).append(_joined(readings))
 
     def support(letters: str) -> float:
-        # A look that misses most of the word can be sure of the letter or two that it sees.
+        # Longer texts count more: a crop that misses most of a word can be sure of the rest.
         return sum(text.confidence**2 for text in votes[letters]) * len(letters) ** 1.5
 
     winner = max(votes, key=support)

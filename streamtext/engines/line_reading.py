@@ -24,9 +24,9 @@ class Parameters(NamedTuple):
     room: float = 0.7  # at both ends of a line of words, for a sign that the detector left out
     max_bend: float = 1.6  # a line whose quad is higher than this is read word by word
     same_end: float = 0.6  # a word takes the box whose ends are this near its own
-    sure: float = 0.95  # a box that is read with this confidence needs no other look
-    legible: float = 0.7  # nor does a sentence in which every word has this much
-    max_word: float = 9.0  # a longer box is a line, and gains nothing from another look
+    sure: float = 0.95  # a box that is read with this confidence is not read again
+    legible: float = 0.7  # nor is a sentence in which every word has this much
+    max_word: float = 9.0  # a longer box is a line, and gains nothing from a second reading
     steep: float = 0.82  # the sine of the angle beyond which text may as well run the other way
     max_zero: float = 0.85  # a lone ring that is narrower than this is a 0, not an O
     min_confidence: float = 0.08
@@ -36,13 +36,13 @@ PARAMETERS = Parameters()
 
 
 class Candidate(NamedTuple):
-    """One account of one word. Those of different looks at a line overlap."""
+    """One hypothesis for a word. Those from different crops of a line overlap."""
 
     line: int
     box: int  # the detection's box that it overlaps most
     quad: Array
     reading: Reading
-    boxed: bool  # it is that box, neither more nor less
+    boxed: bool  # its ends agree with that box, which is then its quad
     in_context: bool  # it was read with its neighbours, which shows its case and spaces
     stacked: bool = False  # it was read as upright letters, one below another
 
@@ -75,7 +75,7 @@ class LineReader:
         for i in _sentences(candidates):
             own = np.array([word.line == i and word.in_context for word in candidates])
             rivals &= ~np.outer(own, own)
-            # The verifier doubts a short word, which the rest of its sentence vouches for.
+            # The verifier underrates short words, so the sentence's median sets a floor.
             read = np.array([word.reading.confidence for word in compress(candidates, own)])
             confidences[own] = np.maximum(confidences[own], read * np.median(confidences[own]))
         ranks = confidences * [1 + 0.1 * candidate.in_context for candidate in candidates]
@@ -101,15 +101,15 @@ class LineReader:
             )
             for line in lines
         ]
-        looks = [(i, quad) for i, line in enumerate(lines) for quad in _first_looks(line)]
-        found = self._look(image, lines, looks, 1.0)
+        crops = [(i, quad) for i, line in enumerate(lines) for quad in _first_crops(line)]
+        found = self._read_crops(image, lines, crops, 1.0)
         whole = _sentences(found)
         sure = {
             (word.line, word.box)
             for word in found
             if word.boxed and word.reading.confidence > PARAMETERS.sure
         }
-        looks = [
+        crops = [
             (i, quad)
             for i, line in enumerate(lines)
             for k, box in enumerate(line.boxes)
@@ -124,8 +124,14 @@ class LineReader:
             for word in found
             if not word.in_context and word.reading.text.endswith((".", "?", "!"))
         ]
-        found += [w._replace(in_context=True) for w in self._look(image, lines, sentences, 1.0)]
-        return found + self._look(image, lines, looks, READER_STRETCH) + self._stacks(image, lines)
+        found += [
+            w._replace(in_context=True) for w in self._read_crops(image, lines, sentences, 1.0)
+        ]
+        return (
+            found
+            + self._read_crops(image, lines, crops, READER_STRETCH)
+            + self._stacks(image, lines)
+        )
 
     def _stacks(self, image: Array, lines: Sequence[Detection]) -> list[Candidate]:
         found = []
@@ -139,26 +145,26 @@ class LineReader:
                 ]
         return found
 
-    def _look(
+    def _read_crops(
         self,
         image: Array,
         lines: Sequence[Detection],
-        looks: list[tuple[int, Array]],
+        crops: list[tuple[int, Array]],
         stretch: float,
     ) -> list[Candidate]:
         """Reads quads, each of which is given with the index of its line."""
-        quads = geometry.as_quads([geometry.trimmed(q, image.shape[1::-1]) for _, q in looks])
+        quads = geometry.as_quads([geometry.trimmed(q, image.shape[1::-1]) for _, q in crops])
         read = self.reader.read_words(image, quads, stretch=stretch)
         return [
             _placed(i, lines[i], quad, reading, [r for r in readings if r is not reading])
-            for (i, _), quad, readings in zip(looks, quads, read, strict=True)
+            for (i, _), quad, readings in zip(crops, quads, read, strict=True)
             for reading in readings
             if reading.letters and reading.span[1] > reading.span[0]
         ]
 
 
 def _sentences(words: Sequence[Candidate]) -> set[int]:
-    """The lines of three words or more of which the reader is sure throughout, in one look."""
+    """The lines of three words or more of which the reader is sure throughout, in one crop."""
     lines: dict[int, list[Candidate]] = {}
     for word in words:
         lines.setdefault(word.line, []).append(word)
@@ -171,7 +177,8 @@ def _sentences(words: Sequence[Candidate]) -> set[int]:
     }
 
 
-def _first_looks(line: Detection) -> list[Array]:
+def _first_crops(line: Detection) -> list[Array]:
+    """What to read first: the whole line if it is straight, and else each of its boxes."""
     height = float(geometry.heights(line.quad))
     if height > PARAMETERS.max_bend * np.median(geometry.heights(line.boxes)):
         return [quad for box in line.boxes for quad in _both_ways(box)]
@@ -185,17 +192,17 @@ def _both_ways(quad: Array) -> list[Array]:
 
 
 def _placed(
-    index: int, line: Detection, look: Array, reading: Reading, others: list[Reading]
+    index: int, line: Detection, crop: Array, reading: Reading, others: list[Reading]
 ) -> Candidate:
     """A word takes the detector's box where their ends agree, since that one is more exact."""
-    run = geometry.along(look)
-    length = float(geometry.widths(look))
-    # Along the look, from 0 to 1.
-    ends = (line.boxes[:, :2] + line.boxes[:, :1:-1] - look[0] - look[3]) / 2 @ run / length**2
+    run = geometry.along(crop)
+    length = float(geometry.widths(crop))
+    # Each box's ends along the crop, from 0 to 1.
+    ends = (line.boxes[:, :2] + line.boxes[:, :1:-1] - crop[0] - crop[3]) / 2 @ run / length**2
     errors = np.abs(np.sort(ends, axis=1) - reading.span).max(axis=1) * length
-    quad = geometry.portion(look, reading.span[0], 0, reading.span[1], 1)
+    quad = geometry.portion(crop, reading.span[0], 0, reading.span[1], 1)
     box = int(geometry.ious(quad[None], line.boxes)[0].argmax())
-    boxed = bool(errors[box] < PARAMETERS.same_end * geometry.heights(look))
+    boxed = bool(errors[box] < PARAMETERS.same_end * geometry.heights(crop))
     low, high = sorted(ends[box])
     boxed &= not any(low < sum(other.span) / 2 < high for other in others)  # it holds two words
     if boxed:
@@ -206,7 +213,7 @@ def _placed(
 
 
 def _as_zero(reading: Reading) -> Reading:
-    """With no neighbour to go by, the reader's belief is split between 0 and O. This joins it."""
+    """Reads a lone narrow ring as 0, with the summed probabilities of 0 and O."""
     zero, letter = (reading.lattice.probability(letters_of(ring)) for ring in "0O")
     if reading.text not in ("0", "O", "o") or zero < 0.01 * letter:
         return reading

@@ -20,7 +20,7 @@ def side_by_side(image: Array, letters: Array) -> Array:
 
 
 def read_stack(reader: WordReader, image: Array, letters: Array) -> list[Reading]:
-    """A reading of the one word from each of two looks, where they see any."""
+    """Up to two readings of the stack as one word: at its own width, and stretched."""
     row = side_by_side(image, letters)
     whole = geometry.box(0, 0, *row.shape[1::-1])[None]
     looks = (reader.read_words(row, whole, False, stretch)[0] for stretch in (1, READER_STRETCH))

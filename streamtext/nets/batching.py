@@ -9,7 +9,7 @@ MAX_BYTES = 64_000_000  # in a joined batch: some twenty 720p frames
 
 
 class Batcher:
-    """No call waits for company: those that arrive while the device is busy go together next."""
+    """Runs a call at once if the device is idle. Calls that arrive meanwhile are joined next."""
 
     def __init__(self, run: Callable[[list[Any]], Sequence[Any]]) -> None:
         """`run` takes batches of like items, and gives each one's output."""
@@ -34,7 +34,7 @@ class Batcher:
                 self._changed.notify_all()
 
     def _take(self) -> list[tuple[Any, Future[Any]]]:
-        """The oldest batch, with all that are like it."""
+        """The oldest waiting batch, with the others that can be joined to it."""
         entries = self._waiting
         taken: list[tuple[Any, Future[Any]]] = []
         others, room = [], MAX_BYTES

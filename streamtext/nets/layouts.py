@@ -54,7 +54,7 @@ class Evidence(IntEnum):
 
     FROM_MAP = 0  # 1 if the map proposed it, 0 if only the components did
     MAP_SCORE = auto()  # its own, or that of the map's word that covers it
-    AGREEMENT = auto()  # the best IoU with a word of the other half
+    AGREEMENT = auto()  # the best IoU between a word of the map and one of the components
     LETTER_PROBABILITY = auto()  # the mean over its components
     HOG_SCORE = auto()
     LAYERS = auto()  # log of the number of layers that hold it

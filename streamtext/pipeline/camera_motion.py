@@ -33,7 +33,7 @@ def _homography(before: Array, after: Array) -> Array:
 
 
 def _excess(before: Array, after: Array) -> Array:
-    """By how much each pixel is darker or lighter than all those around it were."""
+    """How far each pixel of `after` lies outside the range of its 3x3 neighbours in `before`."""
     darker = cv2.subtract(cv2.erode(before, NEIGHBOURS), after)
     return cv2.max(darker, cv2.subtract(after, cv2.dilate(before, NEIGHBOURS)))
 

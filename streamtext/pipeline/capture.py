@@ -13,7 +13,7 @@ from typing import NamedTuple
 from streamtext.geometry import NOWHERE, Array
 from streamtext.pipeline.area import Area
 from streamtext.pipeline.frame_queue import FrameQueue
-from streamtext.pipeline.key_frames import SHORTEST_TEXT, KeyFramePicker, Pick
+from streamtext.pipeline.key_frames import MAX_KEY_GAP, KeyFramePicker, Pick
 from streamtext.protocols import Detection
 from streamtext.records import Frame, SourceInfo
 from streamtext.sources.source import Source
@@ -46,7 +46,7 @@ class Capture:
     ) -> None:
         """While no lines are looked for in the `area`, no frame is a key frame."""
         self.queue: FrameQueue[Captured] = FrameQueue()
-        self._keys: deque[Captured] = deque()  # those whose words the tracker has not taken
+        self._keys: deque[Captured] = deque()  # key frames that the tracker has not taken
         self.loss: Captured | None = None  # in the queue, it marks the loss of a live source
         self._latest: Captured | None = None
         self.error: BaseException | None = None
@@ -79,7 +79,7 @@ class Capture:
             return None
 
     def wait_while_idle(self, detections: Future[list[Detection]]) -> None:
-        """Until they are ready, or another frame has come."""
+        """Waits until the detections are ready, or another frame has come."""
         while not (len(self.queue) or self.stopped.is_set() or wait([detections], 0.01).done):
             pass
 
@@ -142,7 +142,7 @@ class Capture:
 
 
 def _queue_depth(frame: Frame, info: SourceInfo) -> int:
-    pixels, key_gap = frame.greys[0].size, int(SHORTEST_TEXT * (info.rate or 1))
+    pixels, key_gap = frame.greys[0].size, int(MAX_KEY_GAP * (info.rate or 1))
     depth = max(QUEUE_PIXELS // pixels, min(key_gap, MAX_QUEUE_PIXELS // pixels))
     return min(depth + 1, MAX_QUEUE_FRAMES)
 

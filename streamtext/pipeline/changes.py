@@ -13,11 +13,11 @@ from streamtext.records import Frame
 PIXELS = 600_000  # the resolution at which change is looked for
 FAINT_LEVELS = 7
 RINGING = 0.16  # of the contrast nearby: a codec's own key frame disturbs an edge this much
-LONE_PIXEL = 2  # times the levels
+LONE_PIXEL = 2  # times the threshold, at which one pixel is enough to change a block
 BLOCK = 8  # pixels a side, at that resolution
 STEP = BLOCK // 2
 NEARBY = np.ones((BLOCK, BLOCK), np.uint8)
-BLOCK_SHARE = 0.07  # more than noise, less than the smallest letter
+BLOCK_SHARE = 0.07  # of a block's pixels: more than noise, less than the smallest letter
 MEMORY = 1.35  # seconds for which a place that has changed is searched, so its lines get more views
 COLOUR_GAP = 0.14  # seconds
 COLOUR_LEVELS = 30
@@ -52,8 +52,8 @@ class Changes:
         self._colour_time = -math.inf
         self._times = np.full(self._searched[::STEP, ::STEP].shape, first.time)
         self._key_time = self._refreshed = first.time
-        self._widespread = True  # so comparing is pointless until the next key frame
-        self._partial = PARTIAL_SEARCHES  # since the last whole one
+        self._widespread = True  # most has changed, so no comparing until the next key frame
+        self._partial = PARTIAL_SEARCHES  # partial searches since the last whole one
         self.boxes = EVERYWHERE  # around what has changed lately
 
     def blocks(self, frame: Frame, levels: int) -> Array:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from streamtext.geometry import EVERYWHERE
 from streamtext.pipeline.capture import Capture
-from streamtext.pipeline.key_frames import SHORTEST_TEXT
+from streamtext.pipeline.key_frames import MAX_KEY_GAP
 from streamtext.records import Frame, SourceInfo
 from streamtext.track.pending import Pending
 from streamtext.track.showing import Tracked
@@ -45,7 +45,7 @@ def _look_ahead(info: SourceInfo, frame: Frame) -> int:
     """At least back to the key frame before, or a line's first frames would be gone."""
     rate = float(info.rate or 1)
     affordable = min(round(LOOK_AHEAD * rate), LOOK_AHEAD_PIXELS // frame.greys[0].size)
-    return max(affordable, math.ceil(SHORTEST_TEXT * min(rate, 120)) + 1, 10)
+    return max(affordable, math.ceil(MAX_KEY_GAP * min(rate, 120)) + 1, 10)
 
 
 def follow_live(capture: Capture, tracker: Tracker, info: SourceInfo) -> Iterator[Step]:

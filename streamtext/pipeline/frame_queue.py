@@ -4,7 +4,7 @@ from collections import deque
 from threading import Condition
 
 BURST = 6  # frames of a file that are worth waking the tracker for
-PATIENCE = 0.1  # seconds after which it takes fewer; on Windows, Ctrl-C also needs a timeout
+BURST_TIMEOUT = 0.1  # seconds to wait for a whole burst; on Windows, Ctrl-C also needs a timeout
 
 
 class FrameQueue[Item]:
@@ -36,7 +36,7 @@ class FrameQueue[Item]:
         with self._changed:
             self.started = True
             while not (self._items or self._closed):
-                self._changed.wait(PATIENCE)
+                self._changed.wait(BURST_TIMEOUT)
             self._changed.notify_all()
             return self._items.popleft() if self._items else None
 

@@ -12,10 +12,10 @@ from streamtext.records import Frame
 from streamtext.timing import stage
 
 CHANGE_LEVELS = 18
-SHORTEST_TEXT = 0.3  # seconds; while the picture changes, key frames are at most this far apart
+MAX_KEY_GAP = 0.3  # seconds; while the picture changes, key frames are at most this far apart
 FAINT_GAP = 3.0  # and this far while it changes only faintly
 LIVE_GAP = 0.14  # a live stream cannot look ahead, so it looks more often
-SETTLE_GAP = MEMORY  # one more look after the last change
+SETTLE_GAP = MEMORY  # from the last change to one more key frame
 CUT_CORRELATION = 0.55
 CUT_LEVELS = 12
 CUT_SURGE = 2.0  # a cut differs this many times more than the frames before it did
@@ -81,7 +81,7 @@ class KeyFramePicker:
             return frame.time + frame.duration - since > gap + 0.005
 
         if self._changed:
-            return last or waited(key.time, LIVE_GAP if frame.clock else SHORTEST_TEXT)
+            return last or waited(key.time, LIVE_GAP if frame.clock else MAX_KEY_GAP)
         if not self._settled:
             return waited(key.time, SETTLE_GAP)
         if not waited(self._checked, FAINT_GAP):

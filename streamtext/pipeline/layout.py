@@ -27,21 +27,21 @@ class Layout:
     def __init__(self, match: str | None) -> None:
         self._match = match
         self._given: Sequence[Shown] = ()
-        self._cast: list[int] = []
+        self._ids: list[int] = []
         self._order: list[int] = []
         self._age = 0
         self._arranged: tuple[list[Shown], tuple[Word, ...]] = [], ()
 
     def arrange(self, lines: Sequence[Shown]) -> tuple[list[Shown], tuple[Word, ...]]:
-        """The lines, and all their words. The very same lines give the very same objects."""
+        """The kept lines in order, and their words. The result for the last list is cached."""
         if lines is self._given:
             return self._arranged
         kept = [line for line in lines if matches(self._match, line.text)]
-        cast = [line.id for line in kept]
+        ids = [line.id for line in kept]
         self._age += 1
-        if cast != self._cast or self._age >= ORDER_FRAMES:
+        if ids != self._ids or self._age >= ORDER_FRAMES:
             self._order = reading_order(geometry.as_quads([line.quad for line in kept]))
-            self._cast, self._age = cast, 0
+            self._ids, self._age = ids, 0
         ordered = [
             kept[i]._replace(words=tuple(replace(word, line=number) for word in kept[i].words))
             for number, i in enumerate(self._order)

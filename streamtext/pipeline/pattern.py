@@ -1,4 +1,4 @@
-"""What `--pattern` does to the stream: lines take its form, and a pass is one line."""
+"""`--pattern` in a stream: lines have to match it, and a text that soon returns keeps its ids."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,11 +10,11 @@ from streamtext.protocols import WordView
 from streamtext.text.pattern import conforming
 from streamtext.track.showing import Shown, Tracked
 
-MAX_ABSENCE = 3.0  # seconds, after which the same text is another pass
+MAX_ABSENCE = 3.0  # seconds out of view, after which the same text gets new ids
 
 
 def with_form(pattern: str, words: Sequence[WordView], min_confidence: float) -> list[WordView]:
-    """A line's words as a single word of that form, or as none."""
+    """A line's words joined into one that matches the pattern, or [] if none does."""
     # The detector's share of the confidence says whether a word is there at all.
     beliefs = [word.confidence / max(word.reading.confidence, 1e-6) for word in words]
     real = [word for word, belief in zip(words, beliefs, strict=True) if belief >= min_confidence]
@@ -30,7 +30,7 @@ class Passes:
 
     def __init__(self) -> None:
         self._recent: dict[int, tuple[Shown, float]] = {}  # by id, with the time last seen
-        self._firsts: dict[int, Shown] = {}  # for the tracker's ids, the lines that they carry on
+        self._firsts: dict[int, Shown] = {}  # by the tracker's id, the first line that had its text
 
     def join(self, tracked: Tracked) -> Tracked:
         time, lines = tracked.frame.time, {}

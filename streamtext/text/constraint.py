@@ -44,12 +44,12 @@ class Constraint:
                     letters_of(c),
                     *alike,
                 )
-                heir = next((index[other] for other in stand_ins if other in allowed), None)
-                if heir or not letters_of(c):
-                    moves.append((index[c], heir or 0))
-        self._sources, self._heirs = np.array(moves, np.int64).reshape(-1, 2).T
+                target = next((index[other] for other in stand_ins if other in allowed), None)
+                if target or not letters_of(c):
+                    moves.append((index[c], target or 0))
+        self._sources, self._targets = np.array(moves, np.int64).reshape(-1, 2).T
 
     def apply(self, probabilities: Array) -> Array:
         limited = probabilities * self._kept
-        np.add.at(limited.T, self._heirs, probabilities.T[self._sources])
+        np.add.at(limited.T, self._targets, probabilities.T[self._sources])
         return limited

@@ -17,11 +17,9 @@ from streamtext.text.spaces import MIN_SPACE, spaces_between
 from streamtext.text.word_graph import best_paths, ctc_graph
 
 PATHS = 8
-HOPELESS = 7.0  # nats behind the best path, which no prior makes up
+MAX_COST_GAP = 7.0  # nats behind the best path, which no prior makes up
 NEGLIGIBLE = 1e-3  # classes that never reach this are left out, which most of 18,000 are
-LETTER_REACH = (
-    0.7  # of the letters' pitch, by which a word's ink runs past its outer letters' steps
-)
+LETTER_REACH = 0.7  # of the letters' pitch, by which a word's ink runs past its outer steps
 CARET = re.compile(r"(?<=.)\|$")
 
 
@@ -72,7 +70,7 @@ class Decoder:
         return possible[spaces_between(pieces, chances[possible], self._language)]
 
     def _word(self, probabilities: Array, span: tuple[float, float]) -> Reading:
-        """The graph proposes; the whole lattice and the word's frequency decide."""
+        """Ranks the word graph's best paths by their CTC probability and the word prior."""
         plausible = (probabilities.max(axis=0) > NEGLIGIBLE) & ~self._spaces
         plausible[0] = True
         classes = np.flatnonzero(plausible)
@@ -83,16 +81,16 @@ class Decoder:
         pair_costs = self._language.pair_costs(self._kinds[classes]) + self._accents[classes]
         paths = best_paths(ctc_graph(steps), pair_costs, PATHS)
         symbols = [self._characters[c] for c in classes.tolist()]
-        hopeful = [
+        contenders = [
             (cost, CARET.sub("", "".join([symbols[code] for code in path])))
             for path, cost in paths
-            if cost < paths[0][1] + HOPELESS
+            if cost < paths[0][1] + MAX_COST_GAP
         ]
-        if not all(text.isascii() for _, text in hopeful):
-            hopeful.sort(key=lambda entry: entry[0] + self._language.spelling_cost(entry[1]))
-        texts = [text for _, text in hopeful]
+        if not all(text.isascii() for _, text in contenders):
+            contenders.sort(key=lambda entry: entry[0] + self._language.spelling_cost(entry[1]))
+        texts = [text for _, text in contenders]
         reading = Reading.of(lattice, self._language.options(texts), span)
         if reading.letters:
             return reading
-        # The lattice takes all signs for blanks, so it is as sure of a speck as of a dash.
+        # The folded lattice counts signs as blanks, so a lone sign is scored by its own peak.
         return replace(reading, confidence=reading.confidence * float(steps[:, 1:].max(initial=0)))

@@ -28,7 +28,7 @@ ONE_LETTER_WORDS = frozenset("AEIOY")
 LISTED_PRIOR = 5.0  # for the user's own words
 LISTED_ZIPF = 5.0
 UNKNOWN_COST, LETTER_COST = 8.0, 2.3  # nats, for a string that is no word
-SHORTEST_SUGGESTION = 4  # letters
+MIN_SUGGESTION_LENGTH = 4  # letters
 
 
 def word_hash(letters: str) -> int:
@@ -54,7 +54,7 @@ class Language:
         self._listed = {letters_of(word): word for word in vocabulary if letters_of(word)}
         self._near: dict[str, list[str]] = {}
         for letters in self._listed:
-            if len(letters) >= SHORTEST_SUGGESTION:
+            if len(letters) >= MIN_SUGGESTION_LENGTH:
                 for variant in _with_one_dropped(letters):
                     self._near.setdefault(variant, []).append(letters)
         arrays = safetensors.numpy.load(tables)
@@ -90,11 +90,11 @@ class Language:
         return None if at is None else float(self._zipfs[at])
 
     def spelling_cost(self, text: str) -> float:
-        """Decides between readings that differ in their accents."""
+        """A penalty unless some known word is written with exactly these accents."""
         return MISSPELLING_COST * (_index(self._spellings, spelling_hash(text)) is None)
 
     def options(self, texts: list[str]) -> dict[str, Option]:
-        """By their letters, from a word's texts with the likeliest first."""
+        """An option for each distinct string of letters. `texts` has the likeliest first."""
         options: dict[str, Option] = {}
         for text in texts + self.suggestions(texts[0]):
             if (letters := letters_of(text)) not in options:

@@ -16,7 +16,7 @@ MATCH_TIMEOUT = 1.0  # seconds
 LOOK_ALIKES = {"0Oo": 0.8, "1Il": 0.8, "5S": 0.15, "2Z": 0.15, "8B": 0.15}
 SEPARATORS = " -.·:"  # between a plate's groups. The form may do without them
 MIN_CHANCE = 0.05  # a line is not given a form that is less likely than this
-MAX_SPELLINGS = 32  # that are kept as a text is gone through
+MAX_SPELLINGS = 32  # the width of the beam search over a text's characters
 
 
 def too_slow(pattern: str) -> SettingsError:
@@ -27,7 +27,7 @@ def too_slow(pattern: str) -> SettingsError:
 
 @lru_cache(maxsize=16384)
 def has_form(pattern: str, text: str, partial: bool = False) -> bool:
-    """With `partial`, it is enough that the text could go on to have it."""
+    """With `partial`, a prefix of a matching text is enough."""
     try:
         return bool(regex.fullmatch(pattern, text, partial=partial, timeout=MATCH_TIMEOUT))
     except TimeoutError:
@@ -62,7 +62,7 @@ def conforming(pattern: str, words: Sequence[Reading]) -> Reading | None:
             options.setdefault(letters, Option(found[0], 0.0))
     if max(chances.values(), default=0) < MIN_CHANCE:
         return None
-    # The form rules the other readings out, as far as the line is likely to have it at all.
+    # Renormalise over the matching readings; the others keep MIN_CHANCE of their probability.
     total = sum(chances.values())
     paths = Paths(
         {letters: p / (total + MIN_CHANCE * (1 - total)) for letters, p in chances.items()}

@@ -8,9 +8,10 @@ from streamtext.geometry import Array
 from streamtext.nets.alphabet import letters_of
 from streamtext.text.language import Language
 
+# Probabilities of a space.
 MIN_SPACE = 0.01
 LIKELY_SPACE = 0.5  # beyond this, only a known word may run across it
-CLEAR_SPACE = 0.98
+CLEAR_SPACE = 0.98  # beyond this, no word may
 LANGUAGE_WEIGHT = 0.5
 
 

@@ -20,7 +20,7 @@ class WordGraph(NamedTuple):
 
 @part
 def _offer(costs: Array, states: Array, cost: float, state: tuple) -> None:
-    """Keeps a path among a node's best, in place of a dearer one with the same letters."""
+    """Keeps a path among a node's best, in place of a costlier one with the same letters."""
     slot = 0
     for k in range(len(costs)):
         if states[k, 0] == state[0] and states[k, 2] == state[2] and costs[k] < np.inf:

@@ -1,4 +1,4 @@
-"""Finds a line's pose on another frame: optical flow guesses, and its pixels decide."""
+"""Finds a line's pose on another frame: optical flow, refined by an affine fit of its template."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from streamtext.track.strip import CELL, ROWS, SAMPLES, sample
 
 FLOW_PIXELS = 140_000
 ITERATIONS = 4
-# Of a step along and across, in size, in angle, in width alone and in slant.
+# Levenberg damping of each parameter: shift along, shift across, size, angle, width and slant.
 DAMPING = (0.02, 0.02, 0.1, 0.1, 1.0, 2.0)
 
 
@@ -31,9 +31,10 @@ def flow(source: Frame, target: Frame, points: Array) -> Array:
 
 @part
 def _correlate(patch: Array, template: Array, ink: Array, weights: Array) -> float:
-    """Weighs each inked cell by how well it matches, and gives it the template's tone.
+    """Sets each cell's weight from its correlation with the template, and returns their sum.
 
-    Returns the weights' sum. Covered letters get next to none, so they do not pull the fit.
+    Occluded letters get next to no weight, so they do not pull the fit. Each cell of `patch` is
+    also rescaled to the template's mean and contrast.
     """
     total = 0.0
     for k in range(len(patch)):
@@ -79,7 +80,7 @@ def _step(pose: Array, first: int, patch: Array, template: Array, weights: Array
     for k in range(len(weights)):
         total, moment = total + weights[k], moment + weights[k] * (k + 0.5) * CELL
     middle, radius = moment / total, len(weights) * CELL / 4
-    # For each pixel, its slopes by the six parameters, and its error.
+    # For each pixel, its derivatives by the six parameters, and its residual.
     terms, count = np.empty((7, len(weights) * ROWS * CELL), np.float32), 0
     for k in range(len(weights)):
         half = np.sqrt(weights[k]) / 2

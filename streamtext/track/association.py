@@ -21,10 +21,10 @@ class Parameters(NamedTuple):
 
     max_offset: float = 0.45  # across a line, of a word that lies on it
     max_size_ratio: float = 1.9
-    max_stray: float = 5.0  # of a hidden line, from where it was expected
+    max_displacement: float = 5.0  # of a hidden line from its predicted place
     max_contrast_ratio: float = 1.7  # between the words of a line
-    max_relative_speed: float = 0.05  # a frame, between its pieces
-    min_agreement: float = 0.7  # of two texts that are readings of one; half that in one place
+    max_relative_speed: float = 0.05  # per frame, between two pieces of one line
+    min_agreement: float = 0.7  # of two readings of one text; halved if their places coincide
 
 
 PARAMETERS = Parameters()
@@ -32,7 +32,7 @@ PARAMETERS = Parameters()
 
 class Match(NamedTuple):
     affinity: float
-    pose: Array  # the line's, if the reading is of it
+    pose: Array  # where the line is if the match is right
 
 
 def in_line(quads: Array) -> Array:
@@ -56,7 +56,7 @@ def overlap(tracklet: Tracklet, quads: Array) -> float:
 
 
 def agreement(old: str, new: str, partial: bool) -> float:
-    """From 0 to 1. If views may be `partial`, a piece agrees with the whole."""
+    """The share of letters that two texts have in common; with `partial`, of the shorter one."""
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
     shorter = min(len(old), len(new))
     shared = sum(block.size for block in blocks if block.size >= min(2, shorter))
@@ -64,7 +64,7 @@ def agreement(old: str, new: str, partial: bool) -> float:
 
 
 def match(tracklet: Tracklet, views: Sequence[WordView]) -> Match | None:
-    """A line's claim to a reading, if it has one."""
+    """The affinity of a line and a reading, or None if the reading cannot be of that line."""
     place = overlap(tracklet, geometry.as_quads([view.quad for view in views]))
     if tracklet.visible and not place:
         return None
@@ -72,7 +72,7 @@ def match(tracklet: Tracklet, views: Sequence[WordView]) -> Match | None:
     text = agreement(tracklet.letters, letters, partial=True)
     if tracklet.visible:
         return Match(1 + place + tracklet.sighting.share + text, tracklet.pose)
-    # The pixels have lost the line, so its text has to agree, and says where it is now.
+    # The template no longer matches, so the texts have to agree, and they give the new pose.
     if tracklet.occluded and place > 0.5 and text > PARAMETERS.min_agreement / 2:
         return Match(1 + place + text, tracklet.pose)
     cut_off = tracklet.occluded or OUTSIDE in tracklet.sighting.states
@@ -81,14 +81,15 @@ def match(tracklet: Tracklet, views: Sequence[WordView]) -> Match | None:
         return None
     pose = _pose_by_text(tracklet, views)
     height = strip.text_height(tracklet.pose)
-    stray = float(np.hypot(*(pose - tracklet.pose) @ tracklet.middle)) / height
-    stray /= PARAMETERS.max_stray + np.ptp(tracklet.interval) / (3 if tracklet.occluded else 1)
+    displacement = float(np.hypot(*(pose - tracklet.pose) @ tracklet.middle)) / height
+    slack = np.ptp(tracklet.interval) / (3 if tracklet.occluded else 1)
+    displacement /= PARAMETERS.max_displacement + slack
     zoom = (strip.text_height(pose) / height) ** 0.6  # it may have come nearer meanwhile
-    return Match(1 + text - stray, pose) if stray < 1 and _is_like(zoom) else None
+    return Match(1 + text - displacement, pose) if displacement < 1 and _is_like(zoom) else None
 
 
 def _pose_by_text(tracklet: Tracklet, views: Sequence[WordView]) -> Array:
-    """The pose that lays the longest run of letters that both have on the views' own."""
+    """The pose that aligns the line with the views at their longest common substring."""
     new = "".join(view.reading.letters for view in views)
     run = SequenceMatcher(None, tracklet.letters, new, autojunk=False).find_longest_match()
 
@@ -110,13 +111,13 @@ def _pose_by_text(tracklet: Tracklet, views: Sequence[WordView]) -> Array:
 
 
 def surroundings(quads: Array) -> Array:
-    """The upright box (1, 4) within which lines may have a claim to these words."""
-    reach = PARAMETERS.max_stray * geometry.heights(quads).max()
+    """The upright box (1, 4) within which lines may match these words."""
+    reach = PARAMETERS.max_displacement * geometry.heights(quads).max()
     return geometry.bounds(quads.reshape(1, -1, 2)) + reach * np.array([-1, -1, 1, 1])
 
 
 def pieces(matches: dict[Tracklet, Match]) -> list[Tracklet]:
-    """The line with the best claim to a reading, and the others that are parts of the same."""
+    """The best match for a reading, and the other matches that are pieces of the same line."""
     best = max(matches, key=lambda tracklet: matches[tracklet].affinity)
     step = PARAMETERS.max_relative_speed * strip.text_height(best.pose)
 
@@ -132,7 +133,7 @@ def pieces(matches: dict[Tracklet, Match]) -> list[Tracklet]:
 def own_words(
     frame: Frame, tracklet: Tracklet, views: list[WordView], neighbours: list[Tracklet]
 ) -> tuple[list[WordView], list[WordView]]:
-    """Parts a reading into a line's words, and those of a text that only lies beside it."""
+    """Splits a reading into a line's words, and those of a text that only lies beside it."""
     known = [word for word in tracklet.words if word.followed] or tracklet.words
 
     def belongs(view: WordView, local: WordView) -> bool:
@@ -145,12 +146,12 @@ def own_words(
         taken = any(overlap(other, view.quad[None]) > 0.5 for other in neighbours)
         return bool(in_line(local.quad[None])[0]) and alike and not (taken or tracklet.is_fading)
 
-    own = list(compress(views, map(belongs, views, tracklet.own(views), strict=True)))
+    own = list(compress(views, map(belongs, views, tracklet.to_local(views), strict=True)))
     return own, [view for view in views if view not in own]
 
 
 def uncovered(views: list[WordView], tracklets: list[Tracklet]) -> list[WordView]:
-    """Without those that lie on the same or a likelier word. Two texts cannot share a place."""
+    """Drops the views that overlap a tracked word with the same letters or more confidence."""
     quads, free = geometry.as_quads([view.quad for view in views]), np.ones(len(views), bool)
     letters = np.array([view.reading.letters for view in views])
     for tracklet in (t for t in tracklets if t.visible):

@@ -11,9 +11,9 @@ from streamtext.track.alignment import flow
 from streamtext.track.ink import OUTSIDE, Sighting, Template
 
 # Shares of a line's ink.
-MIN_SHARE = 0.5  # for it to be recognised
-MIN_OCCLUDED_SHARE = 0.12  # for it to be followed while something moves over it
-MAX_OCCLUSION_STEP = 0.35  # that is covered from one frame to the next
+MIN_SHARE = 0.5  # that has to match for the line to count as visible
+MIN_OCCLUDED_SHARE = 0.12  # that is enough while it is being occluded
+MAX_OCCLUSION_STEP = 0.35  # that may become occluded from one frame to the next
 MAX_ZOOM_STEP = 0.25  # from one frame to the next
 AT_REST = 0.3  # pixels a frame
 
@@ -25,7 +25,7 @@ def shifted(pose: Array, shift: Array) -> Array:
 
 
 def _points(sighting: Sighting) -> Array:
-    """Three on the centre line of the part that is in the picture."""
+    """Three points for optical flow, on the centre line of the part that is in the picture."""
     cells = np.flatnonzero(np.not_equal(sighting.states, OUTSIDE))
     first, last = (cells[0], cells[-1]) if len(cells) else (0, len(sighting.states))
     u = (sighting.first + 0.5 + first + (last - first) * np.array([0.2, 0.5, 0.8])) / strip.CELLS
@@ -33,7 +33,7 @@ def _points(sighting: Sighting) -> Array:
 
 
 def _zoomed(pose: Array, points: Array, moves: Array) -> list[Array]:
-    """The pose after the zoom and turn that take the outer points along, if that is plausible."""
+    """The pose after the similarity transform that fits the points' flow; [] if implausible."""
     old, new = points @ (1, 1j), (points + moves) @ (1, 1j)
     factor = (new[2] - new[0]) / (old[2] - old[0] + 1e-6)
     shift = new.mean() - factor * old.mean()
@@ -75,9 +75,9 @@ def carry(
 
 
 def is_visible(sighting: Sighting, before: Sighting | None) -> bool:
-    """`before` is of the frame before, if the line was visible there.
+    """Whether enough ink matches. `before` is the previous sighting, if the line was visible.
 
-    A few letters may fit by chance, so they count only if the others went a few at a time.
+    A small share can match by chance, so it counts only if it fell gradually, as in an occlusion.
     """
     if before is None or sighting.share < MIN_OCCLUDED_SHARE:
         return sighting.share >= MIN_SHARE

@@ -15,8 +15,8 @@ from streamtext.track.tracklet import Tracklet
 class Parameters(NamedTuple):
     min_confidence: float = 0.6  # of a reading of another value, or of another line
     sure: float = 0.85  # of both readings, for any other word to change
-    plausible: float = 0.35  # in place of both, where a line at rest has changed in one spot
-    min_doubt: float = 3.0  # nats by which the new reading rejects the old text
+    plausible: float = 0.35  # replaces those two where a line at rest has changed in one spot
+    min_log_ratio: float = 3.0  # nats by which the new reading rejects the old text
     min_duration: float = 0.1  # seconds for which a change has to last, unless its ink is clean
     max_noise: float = 0.15  # the typical residual of a line whose ink is clean
 
@@ -38,8 +38,11 @@ def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
 
 
 def changed_words(tracklet: Tracklet, views: Sequence[WordView], time: float) -> list[WordEvidence]:
-    """Those that a reading proves to have changed. Others that it disputes remember that."""
-    disputed = _challengers(tracklet, tracklet.own(views))
+    """The words that a reading contradicts, if the change of any one of them is proved.
+
+    Otherwise there are none, and each word's `challenge` records its new text and since when.
+    """
+    disputed = _challengers(tracklet, tracklet.to_local(views))
     if any(_is_proved(tracklet, word, *challenger, time) for word, challenger in disputed.items()):
         return list(disputed)
     for word in tracklet.words:
@@ -54,15 +57,13 @@ def _challengers(
 ) -> dict[WordEvidence, tuple[str, float]]:
     """The words that both the ink and a reading contradict, with its text and confidence.
 
-    A word that is read in several parts has none.
-
-    Views are in the line's coordinates.
+    The confidence is 0 if the word was read in several parts. Views are in the line's coordinates.
     """
     found = {}
     for word in tracklet.words:
         over = [view for view in views if word.overlap(*strip.interval(view.quad)) > 0.4]
         if over and _is_another_text(tracklet, word, over) and _ink_differs(tracklet, word, over):
-            text = _meaning("".join(view.reading.text for view in over))
+            text = _normalised("".join(view.reading.text for view in over))
             found[word] = text, over[0].reading.confidence * (len(over) == 1)
     return found
 
@@ -70,9 +71,9 @@ def _challengers(
 def _is_proved(
     tracklet: Tracklet, word: WordEvidence, text: str, confidence: float, time: float
 ) -> bool:
-    """A value may change on every frame. Anything else has to stay changed for a moment.
+    """Whether to accept a change: at once for a number with clean ink, else once it has lasted.
 
-    A pole that passes a digit also makes another of it, but seldom cleanly and never for long.
+    An occluder can make one digit look like another, but seldom cleanly and never for long.
     """
     states = tracklet.sighting.states_around(word.cells)
     only_strokes = HIDDEN not in states and GONE not in states
@@ -88,7 +89,7 @@ def _is_proved(
     return word.challenge[0] == text and time - word.challenge[1] >= duration
 
 
-def _meaning(text: str) -> str:
+def _normalised(text: str) -> str:
     """Without case, spaces, and the small marks that a speck can pass for."""
     return re.sub(r"""[\s'"`]|(?<!\d)[.,:;]|[.,:;](?!\d)|-(?!\d)""", "", text).casefold()
 
@@ -98,6 +99,7 @@ def _is_value(text: str) -> bool:
 
 
 def _form(text: str) -> str:
+    """A text without signs and with every digit as 0: '12.5 V' gives '000V'."""
     return re.sub(r"\d", "0", re.sub(r"\W", "", text))
 
 
@@ -114,11 +116,11 @@ def _is_another_text(tracklet: Tracklet, word: WordEvidence, views: list[WordVie
     if min(word.confidence, max(view.confidence for view in views)) < needed:
         return False
     if letters == word.letters:
-        new, old = _meaning(text), _meaning(word.text)
+        new, old = _normalised(text), _normalised(word.text)
         return new != old and (len(new) == len(old) or _is_value(new))  # a sign is easily missed
     reading = views[0].reading
-    doubt = reading.log_probability(reading.letters) - reading.log_probability(word.letters)
-    return doubt > PARAMETERS.min_doubt
+    log_ratio = reading.log_probability(reading.letters) - reading.log_probability(word.letters)
+    return log_ratio > PARAMETERS.min_log_ratio
 
 
 def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) -> bool:
@@ -129,7 +131,7 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
         return False
     if len(letters) < len(word.letters) / 2 and HIDDEN in states:
         return False
-    if alike and len(letters) < len(word.letters):  # what covers a word may look like its paper
+    if alike and len(letters) < len(word.letters):  # an occluder may look like the background
         shortened = letters.isdigit() and HIDDEN not in states and set(states) != {THERE}
         return shortened or word.erased
     if alike and len(letters) > len(word.letters):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from streamtext import geometry
 from streamtext.protocols import Detection
 from streamtext.track import strip
-from streamtext.track.tracklet import WORN, Tracklet
+from streamtext.track.tracklet import MAX_TEMPLATE_RESIDUAL, Tracklet
 
 
 class Parameters(NamedTuple):
     sure: float = 0.9  # the confidence at which two views of a word are enough
-    max_views: int = 6  # that a doubtful word is given, and that changed ink is
+    max_views: int = 6  # readings of a doubtful word, and retries on changed ink
     better_view: float = 1.3  # a line is read again when it is this much larger or clearer
     room: float = 0.6  # text heights that are read beyond the ends of a changed line
 
@@ -32,8 +32,8 @@ def shows_more(detection: Detection, tracklet: Tracklet) -> bool:
     )
     sighting = tracklet.sighting
     gain = max(strip.text_height(tracklet.pose) / tracklet.read_height, sighting.contrast)
-    worn = sighting.noise > WORN or sighting.share < 0.95
-    return longer or doubtful or worn or gain > PARAMETERS.better_view
+    stale = sighting.noise > MAX_TEMPLATE_RESIDUAL or sighting.share < 0.95
+    return longer or doubtful or stale or gain > PARAMETERS.better_view
 
 
 def has_changed_ink(tracklet: Tracklet, frame: int) -> bool:

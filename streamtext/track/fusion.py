@@ -1,7 +1,7 @@
 """Fuses the views of a line into one text.
 
-Each view adds evidence only to the places that it covers. Accounts of one place that differ in
-extent, such as a word and a piece of it, are kept as rivals, and the line is the best set of them.
+Each view adds evidence only to the places that it covers. Hypotheses that overlap but differ in
+extent, such as a word and a piece of it, are kept as rivals. The line is the best sequence of them.
 """
 
 import math
@@ -18,13 +18,13 @@ from streamtext.track import strip
 
 class Parameters(NamedTuple):
     max_views: int = 8
-    veto: float = -9.0  # no one view can cost a reading more nats than this
-    repeat_worth: float = 0.45  # views are not independent: each counts this much of the one before
+    min_log_probability: float = -9.0  # nats; limits the harm that one bad view can do
+    view_discount: float = 0.45  # views are correlated: each counts this much of the last
     miss_weight: float = 0.5  # of a clear view without the word, against one with it
     min_confidence: float = 0.3  # below this, a word beside better ones is taken for clutter
     sure: float = 0.95  # the confidence at which a word is taken to be whole, however brief
     same_end: float = 0.45  # text heights, within which two views are of the same letters
-    max_overlap: float = 0.4  # of the shorter, beyond which a view is of a word's place
+    max_overlap: float = 0.4  # of the shorter; beyond this a view and a word share a place
 
 
 PARAMETERS = Parameters()
@@ -41,8 +41,8 @@ class WordEvidence:
         self.since = time
         self.may_be_piece = False  # it lost letters soon after it was first read
         self.followed = False  # it has been carried whole to another frame
-        self.seen_clear = False  # it has been read with bare paper at both its ends
-        self.erased = False  # several of its letters gave way to bare paper at once
+        self.seen_clear = False  # it has been read with bare background at both its ends
+        self.erased = False  # several of its letters gave way to bare background at once
         self.challenge = "", 0.0  # another text that is being read in its place, and since when
         self.place(view.quad)
         self.add(view)
@@ -73,11 +73,12 @@ class WordEvidence:
 
     @property
     def is_established(self) -> bool:
+        """Whether it counts as a whole word, and not as a piece of an occluded one."""
         sure = self.followed and self.confidence > PARAMETERS.sure
         return bool(self.id) or not self.may_be_piece or sure
 
     def is_good_view(self, view: WordView) -> bool:
-        """Whether it leaves not much more doubt than the best so far."""
+        """Whether its chance of error is at most about twice that of the best view so far."""
         return 1 - view.confidence < 2 * (1 - self._views[0].confidence) + 0.02
 
     def overlap(self, start: float, end: float) -> float:
@@ -89,7 +90,8 @@ class WordEvidence:
         """Whether both can be true: neither covers the other's middle."""
         return self.overlap(other.start, other.end) < 0.5
 
-    def is_account_of(self, view: WordView) -> bool:
+    def explains(self, view: WordView) -> bool:
+        """Whether a view is of this hypothesis: it has the same letters, or the same ends."""
         start, end = strip.interval(view.quad)
         if view.reading.letters == self.letters:
             return self.overlap(start, end) > 0
@@ -98,6 +100,7 @@ class WordEvidence:
         return max(abs(start - self.start), abs(end - self.end)) < PARAMETERS.same_end
 
     def _decide(self) -> None:
+        """Sets `letters`, `text` and `confidence` by a vote of the views' lattices."""
         views = self._views
         priors = {
             letters: option.prior
@@ -108,7 +111,10 @@ class WordEvidence:
         scale = len(views) ** 0.5 / total
 
         def score(letters: str) -> float:
-            fits = [max(view.reading.log_probability(letters), PARAMETERS.veto) for view in views]
+            fits = [
+                max(view.reading.log_probability(letters), PARAMETERS.min_log_probability)
+                for view in views
+            ]
             return scale * np.dot(fits, [view.confidence for view in views]) + priors[letters]
 
         self.letters = max(filter(None, priors), key=score)
@@ -120,7 +126,7 @@ class WordEvidence:
         self.unanimous = len(spellings) == 1  # its views agree on case and punctuation too
 
         support = sorted(map(self._support, views), reverse=True)
-        doubt = math.prod(1 - c * PARAMETERS.repeat_worth**rank for rank, c in enumerate(support))
+        doubt = math.prod(1 - c * PARAMETERS.view_discount**rank for rank, c in enumerate(support))
         against = total + PARAMETERS.miss_weight * self._misses
         self.confidence = (1 - doubt) * math.sqrt(sum(support) / against)
 
@@ -131,7 +137,7 @@ class WordEvidence:
         return view.confidence * math.exp(min(gap, 0))
 
 
-def best_account(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
+def best_sequence(rivals: Sequence[WordEvidence]) -> list[WordEvidence]:
     """The words, in order and side by side, that are expected to have the most letters right."""
     floor = min(PARAMETERS.min_confidence, max(word.confidence for word in rivals))
     chains: list[tuple[float, list[WordEvidence]]] = [(0.0, [])]

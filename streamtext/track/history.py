@@ -35,7 +35,7 @@ class History(deque[Held]):
                 return
 
     def trace_back(self, tracklets: Sequence[Tracklet], alive: Collection[Tracklet]) -> None:
-        """Looks for lines on the earlier frames, for as long as that finds more than was known."""
+        """Follows lines backwards through the held frames, while that improves their sightings."""
         frames, alive = list(self), set(alive)
         for later, earlier in zip(frames[:0:-1], frames[-2::-1], strict=True):
             if not tracklets or earlier.frame.size != later.frame.size:
@@ -62,7 +62,10 @@ class History(deque[Held]):
 
 
 def _claim(held: Held, tracklet: Tracklet, sighting: Sighting, alive: set[Tracklet]) -> bool:
-    """Where a line has replaced another, a frame goes to the one that it looks more like."""
+    """Records a sighting on a held frame, unless that frame has a better one; says if it did.
+
+    Where the line has replaced another, the frame goes to the one with the lower worst residual.
+    """
     known = held.sightings.get(tracklet)
     if known and known.states.count(THERE) >= sighting.states.count(THERE):
         return False

@@ -14,7 +14,7 @@ from streamtext.track import strip
 from streamtext.track.alignment import align
 from streamtext.track.strip import CELL, CELLS, ROWS
 
-# A cell's states. GONE shows the paper, and CHANGED other strokes in the line's own colours.
+# A cell's states. GONE shows the background, and CHANGED other strokes in the line's own colours.
 THERE, HIDDEN, GONE, CHANGED, OUTSIDE = range(5)
 MARGIN = 2  # cells kept at each end, where a new letter would appear
 
@@ -24,10 +24,10 @@ class Tolerances(NamedTuple):
 
     max_residual: float = 0.5
     min_residual: float = 0.05
-    over_noise: float = 4.0  # blur and noise touch all cells alike, and a change only a few
+    over_noise: float = 4.0  # times the typical residual, which blur raises in all cells alike
     min_contrast: float = 0.25  # of the template's; below this a line has faded out
     tone: float = 0.3  # of the line's range of levels, within which two are the same colour
-    rim: float = 0.1  # of that range, by which the paper around an uncovered letter may change
+    rim: float = 0.1  # of that range, by which the background above and below a letter may change
 
 
 TOLERANCES = Tolerances()
@@ -45,7 +45,7 @@ class Sighting:
     noise: float = 0.0  # a typical cell's residual
     worst: float = 0.0  # the highest residual
     contrast: float = 1.0  # relative to the template's
-    calm: bool = True  # the paper around most letters is as it was
+    calm: bool = True  # the background around most letters is as it was
 
     def states_in(self, cells: range) -> list[int]:
         """Cells beyond the template count as outside the picture."""
@@ -80,7 +80,7 @@ class Sighting:
 
 @part
 def _gradient_products(patch: Array, template: Array) -> Array:
-    """For each cell, the products of gradients: patch by patch, by template, template by itself."""
+    """Each cell's dot products of gradients: patch·patch, patch·template, template·template."""
     products = np.zeros((len(patch), 3))
     last = len(patch) * CELL - 1
     for k in range(len(patch)):
@@ -121,8 +121,8 @@ def _rim_changes(patch: Array, template: Array) -> Array:
 
 
 @part
-def _lower_median(values: Array, weights: Array) -> float:
-    """By counting: lines are short, and numba's sort compiles slowly."""
+def _low_quantile(values: Array, weights: Array) -> float:
+    """The weighted 3/8 quantile, by counting: lines are short and numba's sort compiles slowly."""
     best = np.inf
     for i in range(len(values)):
         balance = 0.0
@@ -139,7 +139,7 @@ def _test(
     inside: Array,
     template: Array,
     ink: Array,
-    paper: float,
+    background: float,
     noise: float,
     t: Tolerances,
 ) -> tuple:
@@ -157,10 +157,10 @@ def _test(
     for k in range(len(patch)):
         pp, pt, tt = products[k]
         residuals[k] = (pp / gain**2 - 2 * pt / gain + tt) / (pp / gain**2 + tt + floor)
-    typical = min(_lower_median(residuals, weights), 1.0)
+    typical = min(_low_quantile(residuals, weights), 1.0)
     rims = _rim_changes(patch, template)
-    # A picture may move behind a caption, but only letters that stay can show that it is one.
-    usual_rim = _lower_median(rims, 1.0 * inside) * (typical < t.max_residual)
+    # The background may move behind a caption. Allow for that only if most letters still match.
+    usual_rim = _low_quantile(rims, 1.0 * inside) * (typical < t.max_residual)
     limit = min(t.min_residual + t.over_noise * min(typical, noise), t.max_residual)
 
     states = np.full(len(patch), OUTSIDE, np.int8)
@@ -180,7 +180,7 @@ def _test(
         elif abs(low - old_low) < slack and abs(high - old_high) < slack:
             states[k], changed = CHANGED, changed + weights[k]
         else:
-            states[k] = GONE if paper - slack < low and high < paper + slack else HIDDEN
+            states[k] = GONE if background - slack < low and high < background + slack else HIDDEN
         worst = max(worst, residuals[k] * (ink[k] > 0))
     low, high = _levels(template)
     calm = usual_rim < t.rim * (high - low) / 3
@@ -196,7 +196,7 @@ class Template:
     pixels: Array  # (cells, ROWS, CELL)
     ink: Array  # (cells,): 1 for a letter's cell, down to 0 for a space or a margin
     known: Array  # (cells,): False for those that lay outside the picture
-    paper: float  # the background's level
+    background: float  # its level along `axis`
 
     @classmethod
     def around(cls, frame: Frame, quad: Array) -> tuple[Template, Array]:
@@ -222,8 +222,8 @@ class Template:
         strokes = np.abs(np.diff(pixels, axis=2)).sum(axis=(1, 2)) * lettered
         ink = np.minimum(strokes * lettered.sum() / (strokes.sum() + 1e-6), 1).astype(np.float64)
         rims = pixels[known][:, (0, -1)]
-        paper = float(np.median(rims)) if rims.size else 0.0
-        return Template(self.axis, cells, pixels, ink, known, paper)
+        background = float(np.median(rims)) if rims.size else 0.0
+        return Template(self.axis, cells, pixels, ink, known, background)
 
     def contrast_of(self, frame: Frame, pose: Array, start: float, end: float) -> float:
         """Of another interval along the line, relative to its own ink's."""
@@ -248,6 +248,6 @@ class Template:
         inside &= self.known
         patch[~inside] = self.pixels[~inside]  # or their neighbours would seem to have changed
         states, *figures = _test(
-            patch, inside, self.pixels, self.ink, self.paper, noise, TOLERANCES
+            patch, inside, self.pixels, self.ink, self.background, noise, TOLERANCES
         )
         return Sighting(pose, self.cells.start, states.tolist(), *figures)

@@ -1,4 +1,4 @@
-"""Keeps the record of each line and each word, from what was given out."""
+"""Builds the `Line` and `Track` records from the lines that each frame shows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -20,8 +20,7 @@ class _Entry[Item: (Word, Shown)]:
     announced: bool = False
     words: dict[int | None, Word] = field(default_factory=dict)  # of a line, by their tracks
 
-    def update(self, frame: Frame, item: Item) -> bool:
-        """Returns whether it looks any different."""
+    def update(self, frame: Frame, item: Item) -> None:
         fresh = self.quality < 0 or item is not self.item
         if (
             fresh
@@ -29,7 +28,6 @@ class _Entry[Item: (Word, Shown)]:
         ):
             self.quality, self.quad = quality, item.quad
         self.item, self.end, self.last_frame = item, frame.time + frame.duration, frame.index
-        return fresh
 
     @property
     def times(self) -> tuple[float, float, int, int]:

@@ -17,7 +17,7 @@ from streamtext.track.history import Held
 from streamtext.track.ink import CHANGED, GONE, OUTSIDE, Sighting
 from streamtext.track.tracklet import PROBATION, Tracklet
 
-# Shares of the doubt that `min_confidence` allows.
+# A word is first shown at a confidence of 1 - share * (1 - min_confidence). These are the shares.
 DOUBT_AT_ENTRY = 0.6
 DOUBT_OF_ONE_VIEW = 0.35  # for a word that was seen once and has gone again, or a lone character
 SETTLING_TIME = 0.5  # seconds for which a line's text has to stay the same
@@ -42,7 +42,7 @@ class Tracked:
     settled: frozenset[int]
     open_lines: frozenset[int]  # the lines and the words that may appear on later frames
     open_words: frozenset[int]
-    merged: dict[int, int]  # lines that turned out to be pieces, and the lines that they are of
+    merged: dict[int, int]  # from the id of a line that proved to be a piece, to that of the whole
 
 
 class Presenter:
@@ -57,7 +57,7 @@ class Presenter:
         return any(word.confidence >= self._min_confidence for word in tracklet.words)
 
     def revise(self, tracklet: Tracklet) -> None:
-        """Its words are no longer as they were shown."""
+        """Drops the cached `Shown` of a line whose words have changed."""
         self._shown.pop(tracklet, None)
 
     def merge(self, piece: Tracklet, whole: Tracklet) -> None:
@@ -89,7 +89,7 @@ class Presenter:
         )
 
     def _is_sure(self, word: WordEvidence, tracklet: Tracklet, frame: Frame) -> bool:
-        """A video offers a word many views, so there it needs more confidence to be let in."""
+        """Whether to show a word. A video gives clutter many tries, so new words need more."""
         doubt = 1 - self._min_confidence
         if frame.duration and self._min_confidence and not (word.id or tracklet.follows_change):
             seen_once = len(word) == 1 and not (tracklet.visible or tracklet.resting)

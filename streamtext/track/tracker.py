@@ -124,7 +124,7 @@ class Tracker:
         return len(owners) != 1 or demand.shows_more(detection, owners[0])
 
     def _count_misses(self, detections: Sequence[Detection], searched: Array) -> None:
-        """Belief falls in a line that is in full view where the detector finds nothing."""
+        """Lowers the confidence of visible lines that the detector should have found."""
         expected = [t for t in self._touching(searched) if t.visible]
         quads = geometry.as_quads([detection.quad for detection in detections])
         covers = geometry.covers(geometry.as_quads([t.quad for t in expected]), quads)
@@ -134,7 +134,7 @@ class Tracker:
             self._presenter.revise(tracklet)
 
     def _take(self, lines: list[Detection], read: list[list[WordView]], undetected: int) -> None:
-        """The first lines were read in their old places, without a detection."""
+        """Assigns readings to lines. The first `undetected` are rereadings with no detection."""
         templates = {tracklet: tracklet.template for tracklet in self._tracklets}
         for k, (detection, views) in enumerate(zip(lines, read, strict=True)):
             passed: list[Tracklet | None] = []
@@ -178,7 +178,7 @@ class Tracker:
             tracklet = Tracklet.start(frame, detection, views)
             tracklet.resting = not detected
             self._tracklets.append(tracklet)
-        update(tracklet, frame, tracklet.own(views), detection if detected else None)
+        update(tracklet, frame, tracklet.to_local(views), detection if detected else None)
         if (matrix := straighten(tracklet, frame)) is not None:
             self._history.transform(tracklet, matrix)
         if tracklet.visible:
@@ -187,7 +187,7 @@ class Tracker:
         return tracklet, others
 
     def _merge(self, matches: dict[Tracklet, association.Match]) -> Tracklet:
-        """The line with the best claim, joined with the other pieces that the reading spans."""
+        """Merges the best match and the other pieces of its line into the first of them."""
         pieces = association.pieces(matches)
         for tracklet in (t for t in pieces if matches[t].pose is not t.pose):
             tracklet.sighting = tracklet.template.test(self._now.frame, matches[tracklet].pose)

@@ -13,29 +13,29 @@ from streamtext.protocols import Detection, WordView
 from streamtext.records import Frame
 from streamtext.track import strip
 from streamtext.track.carry import shifted
-from streamtext.track.fusion import WordEvidence, best_account
+from streamtext.track.fusion import WordEvidence, best_sequence
 from streamtext.track.ink import CHANGED, GONE, HIDDEN, OUTSIDE, THERE, Sighting, Template
 
 
-class Patience(NamedTuple):
+class MaxAge(NamedTuple):
     """Seconds for which a line that is out of sight is expected back."""
 
-    covered: float = 10.0  # something has moved in front of it
-    gone: float = 0.4  # its paper is bare, it has left the picture, or there was a cut
+    occluded: float = 10.0  # something has moved in front of it
+    gone: float = 0.4  # only its background is left, it has left the picture, or there was a cut
     lost: float = 2.0  # in any other way
 
 
-PATIENCE = Patience()
-REWRITTEN = 0.3  # the share of changed ink at which a line that is lost may have been replaced
-WORN = 0.12  # the typical residual at which a template no longer fits well
+MAX_AGE = MaxAge()
+MIN_REWRITTEN_SHARE = 0.3  # of changed ink, at which a lost line may have been replaced
+MAX_TEMPLATE_RESIDUAL = 0.12  # the typical residual at which a template no longer fits well
 PROBATION = 1.0  # seconds for which a new word is watched for signs that it is a piece
-FADING = 0.7  # of the template's contrast
-STEADY = 0.9  # the same for a line at rest, which blur cannot explain
+MIN_MOVING_CONTRAST = 0.7  # of the template's contrast
+MIN_RESTING_CONTRAST = 0.9  # the same for a line at rest, which blur cannot explain
 
 
 @dataclass(eq=False)
 class Tracklet:
-    detection: Detection  # the latest, which vouches for readings made without one
+    detection: Detection  # the latest; its scores are reused for readings made without one
     template: Template
     sighting: Sighting  # on the current frame, visible or not
     seen: float  # when it was last visible
@@ -43,7 +43,7 @@ class Tracklet:
     last_bright: float  # when it last had its full contrast
     deadline: float  # until when it is expected back, if it is out of sight
     rivals: list[WordEvidence] = field(default_factory=list)
-    words: list[WordEvidence] = field(default_factory=list)  # the best account of the rivals
+    words: list[WordEvidence] = field(default_factory=list)  # the best sequence of the rivals
     visible: bool = True
     occluded: bool = False  # it went out of sight letter by letter
     velocity: Array = field(default_factory=lambda: np.zeros(2))  # pixels a frame
@@ -68,7 +68,7 @@ class Tracklet:
         quad = geometry.portion(quad, 0, excess, 1, 1 - excess)
         template, pose = Template.around(frame, quad)
         sighting, now = template.test(frame, pose), frame.time
-        return cls(detection, template, sighting, now, now, now, now + PATIENCE.covered)
+        return cls(detection, template, sighting, now, now, now, now + MAX_AGE.occluded)
 
     @property
     def pose(self) -> Array:
@@ -104,15 +104,15 @@ class Tracklet:
     @property
     def is_rewritten(self) -> bool:
         """Whether other strokes have appeared in its place."""
-        if not self.visible:  # they also seem to where a line has outrun the tracker
+        if not self.visible:  # a line that has outrun the tracker also looks rewritten
             stays = self.resting or self.follows_change or self.letters.isdigit()
-            return stays and not self.occluded and self.sighting.changed > REWRITTEN
+            return stays and not self.occluded and self.sighting.changed > MIN_REWRITTEN_SHARE
         room = self.words[0].letters[0].isdigit() or self.words[-1].letters[-1].isdigit()
         cells = range(self.words[0].cells.start - room, self.words[-1].cells.stop + room)
         return self.sighting.is_rewritten(cells) or any(word.erased for word in self.words)
 
     def follow(self, frame: Frame, sighting: Sighting) -> None:
-        """It is visible on a new frame."""
+        """Takes the sighting from a new frame on which the line is visible."""
         whole = set(filter(self.is_whole, self.words))
         self.velocity = (sighting.pose - self.pose) @ self.middle
         self.sighting, self.visible, self.occluded = sighting, True, False
@@ -124,21 +124,21 @@ class Tracklet:
             elif word in whole and self.resting and not sighting.obscures(word.cells):
                 word.erased = sighting.states_in(word.cells).count(GONE) > 1
             new = frame.time - word.since < PROBATION and not self.follows_change
-            if new and sighting.contrast > FADING:
-                word.may_be_piece |= self._is_being_covered(word)
+            if new and sighting.contrast > MIN_MOVING_CONTRAST:
+                word.may_be_piece |= self._is_being_occluded(word)
         if all(word.last_whole == frame.index for word in self.words):
             self.noise = sighting.noise
         if not (self.is_rewritten or any(word.challenge[0] for word in self.words)):
             self.next_reading = self.failed_readings = 0
 
     def rest(self) -> None:
-        """Nothing has changed near it since the frame before."""
+        """Marks the line as still, since no pixel near it has changed."""
         if not self.resting:
             self.resting, self.velocity = True, np.zeros(2)
             for word in filter(self.is_whole, self.words):
                 word.followed = True
 
-    def _is_being_covered(self, word: WordEvidence) -> bool:
+    def _is_being_occluded(self, word: WordEvidence) -> bool:
         """Whether it has lost letters, or something moves at one of its ends."""
         before, *states, after = self.sighting.states_around(word.cells)
         if states.count(HIDDEN) + states.count(GONE) > (1 if len(word.letters) > 1 else 0):
@@ -147,12 +147,12 @@ class Tracklet:
         return moved_at or (not (self.resting or word.seen_clear) and OUTSIDE in (before, after))
 
     def coast(self, frame: Frame, flow: Array, drift: Array) -> None:
-        """It is out of sight: if covered, it drifts with most lines, else with its own pixels."""
+        """Moves an unseen line: by the other lines' `drift` if occluded, else by its own `flow`."""
         if self.visible:
             last = self.sighting
             # Blur and fades take all letters at once, and their contrast with them.
             partly = last.share < 0.7 or last.states.count(OUTSIDE) > len(last.states) / 3
-            self.occluded = partly and last.contrast > FADING
+            self.occluded = partly and last.contrast > MIN_MOVING_CONTRAST
             self.visible, self.last_place = False, last.pose[:, 2]
         self.sighting = self.template.test(frame, self.pose)
         if not self.is_rewritten:
@@ -160,17 +160,18 @@ class Tracklet:
             self.sighting = self.template.test(frame, pose)
 
     def age(self, frame: Frame, cut: bool) -> None:
-        """Notes the time, whether the line had to be followed to this frame or not."""
+        """Updates `seen`, `last_bright` and `deadline`. It is called on every frame."""
         states = self.sighting.states
         absent = states.count(OUTSIDE) + (0 if self.occluded else states.count(GONE))
         if self.visible:
-            self.seen, self.deadline = frame.time, frame.time + PATIENCE.covered
-            if self.sighting.contrast > (STEADY if self.resting else FADING):
+            self.seen, self.deadline = frame.time, frame.time + MAX_AGE.occluded
+            needed = MIN_RESTING_CONTRAST if self.resting else MIN_MOVING_CONTRAST
+            if self.sighting.contrast > needed:
                 self.last_bright = frame.time
         elif cut or absent > len(states) / 2:
-            self.deadline = min(self.deadline, frame.time + PATIENCE.gone)
+            self.deadline = min(self.deadline, frame.time + MAX_AGE.gone)
         elif not self.occluded:
-            self.deadline = min(self.deadline, self.seen + PATIENCE.lost)
+            self.deadline = min(self.deadline, self.seen + MAX_AGE.lost)
 
     def defer_reading(self, frame: Frame) -> None:
         """While its ink stays in doubt, each reading waits twice as long as the one before."""
@@ -191,7 +192,7 @@ class Tracklet:
         line.follows_change, line.resting, line.noise = True, self.resting, self.noise
         return line
 
-    def own(self, views: Sequence[WordView]) -> list[WordView]:
+    def to_local(self, views: Sequence[WordView]) -> list[WordView]:
         """Views of the picture, in the line's coordinates."""
         to_line = strip.inverse(self.pose)
         return [replace(view, quad=geometry.transform(view.quad, to_line)) for view in views]
@@ -200,7 +201,8 @@ class Tracklet:
         return all(state == THERE for state in self.sighting.states_in(word.cells))
 
     def decide(self) -> None:
-        self.words = best_account(self.rivals)
+        """Chooses `words` from the rivals, and prunes the weakest of the rest."""
+        self.words = best_sequence(self.rivals)
         others = sorted(
             (w for w in self.rivals if w not in self.words), key=lambda w: -w.confidence
         )
@@ -221,5 +223,5 @@ class Tracklet:
 
     @property
     def is_fading(self) -> bool:
-        """Or blurred: it has just been seen better. A contrast that lasts is the light's doing."""
+        """Whether it has lately lost contrast, by a fade or blur. A lasting loss is lighting."""
         return self.visible and 0 < self.seen - self.last_bright < PROBATION * 1.5

@@ -12,7 +12,12 @@ from streamtext.records import Frame
 from streamtext.track import fusion, strip
 from streamtext.track.fusion import WordEvidence
 from streamtext.track.ink import GONE, HIDDEN, OUTSIDE, THERE
-from streamtext.track.tracklet import PROBATION, STEADY, WORN, Tracklet
+from streamtext.track.tracklet import (
+    MAX_TEMPLATE_RESIDUAL,
+    MIN_RESTING_CONTRAST,
+    PROBATION,
+    Tracklet,
+)
 
 CROP_HEIGHT = 48
 MAX_OFF_AXIS = 0.25  # text heights by which a line's ends may lie off its axis
@@ -23,7 +28,7 @@ def update(
 ) -> None:
     """Views are in the line's coordinates. Only a detection can show that a word is absent."""
     before = line.letters
-    found = {_add(line, view, frame.time): view for view in views if _counts(line, view)}
+    found = {_add(line, view, frame.time): view for view in views if _is_usable(line, view)}
     if detection:
         line.detection = detection
         _note_absences(line, found, frame.time)
@@ -40,15 +45,18 @@ def update(
         word.may_be_piece &= not (clear or lasting)
     # A word can be read through a dissolve or the edge of a passer-by. That must not become its
     # template, unless the old one has stopped fitting for good.
-    worn = line.sighting.noise > WORN or line.sighting.contrast > 1 / STEADY
-    worn |= not line.visible or line.failed_readings > 3
-    good = [word for word in confirmed if worn or word.is_good_view(found[word])]
+    stale = (
+        line.sighting.noise > MAX_TEMPLATE_RESIDUAL
+        or line.sighting.contrast > 1 / MIN_RESTING_CONTRAST
+    )
+    stale |= not line.visible or line.failed_readings > 3
+    good = [word for word in confirmed if stale or word.is_good_view(found[word])]
     if good and not (line.is_fading and line.letters == before):
         _renew(line, frame, good)
 
 
-def _counts(line: Tracklet, view: WordView) -> bool:
-    """A poor view can confirm a word, but replaces it only if it reads more letters."""
+def _is_usable(line: Tracklet, view: WordView) -> bool:
+    """Whether to use a view. One of an obscured word has to confirm it or read more letters."""
     start, end = strip.interval(view.quad)
     under = [
         w
@@ -76,22 +84,23 @@ def _is_in_clear_view(line: Tracklet, word: WordEvidence) -> bool:
 
 
 def _add(line: Tracklet, view: WordView, time: float) -> WordEvidence:
-    accounts = [word for word in line.rivals if word.is_account_of(view)]
-    if not accounts:
+    matching = [word for word in line.rivals if word.explains(view)]
+    if not matching:
         line.rivals.append(WordEvidence(view, time))
         return line.rivals[-1]
-    word = max(accounts, key=lambda w: (w.letters == view.reading.letters, w.confidence))
+    word = max(matching, key=lambda w: (w.letters == view.reading.letters, w.confidence))
     word.add(view)
     return word
 
 
 def _note_absences(line: Tracklet, found: dict[WordEvidence, WordView], time: float) -> None:
+    """Counts a miss for each word that is in clear view but was not `found` by this reading."""
     start, end = strip.interval(geometry.transform(line.detection.quad, strip.inverse(line.pose)))
     for word in [word for word in line.rivals if word not in found]:
         near = start - 1 < word.end and word.start < end + 1  # the detected line would include it
         if near and _is_in_clear_view(line, word):
             word.miss()
-        # A word that went as soon as it was read, leaving bare paper, was a dissolve's leftover.
+        # A word that vanished soon after it was read was the outgoing text of a dissolve.
         states = line.sighting.states_in(word.cells)
         bare = states.count(GONE) >= max(states.count(HIDDEN), 1) and OUTSIDE not in states
         leftover = line.resting and word.may_be_piece and time - word.since > PROBATION / 2

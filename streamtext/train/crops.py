@@ -63,7 +63,7 @@ def now_and_then_askew(rng: Random, quad: Array) -> Array:
 
 
 def stretch(rng: Random) -> float:
-    """Doubtful words get a second, wider look."""
+    """Stretches some crops, as inference does when it reads a doubtful word again."""
     return 1.0 if rng.random() < 0.8 else READER_STRETCH
 
 

@@ -41,7 +41,7 @@ class RoundedConv(nn.Module):
         super().__init__()
         self.conv = conv
         self.steps = conv.weight.detach().abs().amax((1, 2, 3)).clamp(1e-6) / WEIGHT_LEVELS
-        # Each weight takes up the rounding error of the one before, whose pixel is like its own.
+        # Error diffusion: a weight's rounding error goes to the next, whose input is much the same.
         sums = (conv.weight.detach().flatten(1) / self.steps[:, None]).cumsum(1).round()
         levels = sums.diff(dim=1, prepend=torch.zeros(len(sums), 1))
         conv.weight.data = (levels * self.steps[:, None]).reshape(conv.weight.shape)

@@ -120,7 +120,7 @@ class Job:
         fit_to: Callable[[Array, Array, int], nn.Module],
         upstream: tuple[str, ...],
     ) -> None:
-        # Examples describe the models that made them, so other weights start another file.
+        # Cached examples depend on the weights that made them, so other weights get another file.
         weights = b"".join(self.store.read(f"{name}.onnx") for name in upstream)
         plan = self._plan(f"{self.model}-{hashlib.sha256(weights).hexdigest()[:12]}.npz")
         features, answers = gather(examples, plan, self.report)

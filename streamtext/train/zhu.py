@@ -23,7 +23,7 @@ from streamtext.train.material import Material, label_quads
 from streamtext.train.scene_samples import scene_sample
 
 NON_LETTER_SHARE = 0.6
-STEEPEST = 0.3  # sine; the paper's words lie level, so others are left unlabelled
+MAX_SINE = 0.3  # sine; the paper's words lie level, so others are left unlabelled
 FILTER_PICTURES = 500  # 4.1
 PATCHES_EACH = 8
 ZCA_EPSILON = 0.1
@@ -33,7 +33,7 @@ def _labelled_frames(rng: Random, material: Material) -> LabelledStrips:
     while True:
         picture, labels = scene_sample(rng, material)
         quads = label_quads(labels)
-        steep = np.abs(geometry.along(quads)[:, 1]) > STEEPEST * geometry.widths(quads)
+        steep = np.abs(geometry.along(quads)[:, 1]) > MAX_SINE * geometry.widths(quads)
         labels = [replace(w, text=UNSCORED) if s else w for w, s in zip(labels, steep, strict=True)]
         components = find_components(
             picture, replace(FITTED.partitioning, nested=rng.random() < 0.7)

@@ -13,7 +13,7 @@ from streamtext.geometry import EVERYWHERE
 from streamtext.protocols import WordView
 from streamtext.sources.pictures import picture_frame
 from streamtext.text.reading_order import reading_order
-from streamtext.track.fusion import WordEvidence, best_account
+from streamtext.track.fusion import WordEvidence, best_sequence
 from streamtext.track.pending import Pending
 from streamtext.track.tracker import Tracker
 from tests.support import picture, reading
@@ -154,7 +154,10 @@ def test_a_whole_word_beats_its_surer_pieces():
         ("TR", 0, 2, 0.6),
         ("SOLD", 9, 13, 0.9),
     ]
-    assert [w.text for w in best_account([evidence(*r)[0] for r in rivals])] == ["TROPHIES", "SOLD"]
+    assert [w.text for w in best_sequence([evidence(*r)[0] for r in rivals])] == [
+        "TROPHIES",
+        "SOLD",
+    ]
 
 
 class Scripted:

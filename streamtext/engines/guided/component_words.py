@@ -23,7 +23,7 @@ RULES = Rules(
     t_h2=0.75,
     reach=1.5,
     solid=2.0,
-    company=0.0,
+    neighbour_reach=0.0,
 )
 MIN_SVM_SCORE = -0.6
 

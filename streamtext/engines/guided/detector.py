@@ -51,7 +51,7 @@ class GuidedDetector:
         stacks = find_stacks(self._classifier, image, columns, quads[long & strong])
         taken = geometry.as_quads([*quads[long & strong], *(stack.quad for stack in stacks)])
         lone = find_lone_characters(self._classifier, image, peaks, taken)
-        # These boxes are exact where the map's are not, so they lead their lines.
+        # These boxes are more exact than the map's, so they get the top score and win overlaps.
         exact = [*stacks, *lone]
         lines = group_into_lines(
             geometry.as_quads([*boxes, *(word.quad for word in exact)]),

@@ -24,8 +24,8 @@ class Parameters(NamedTuple):
     margin: float = 0.7  # of a window, around the peak's square
     heights: tuple[float, float] = (0.55, 1.7)  # of a character, against the map's estimate
     max_aspect: float = 1.15  # width over height
-    clearing: tuple[float, float] = (0.45, 0.2)  # plain ground beside it, and above and below
-    max_clutter: float = 0.08  # the deviation of that ground, as a share of the ink's contrast
+    ring: tuple[float, float] = (0.45, 0.2)  # plain background beside it, and above and below
+    max_clutter: float = 0.08  # the deviation of that background, as a share of the ink's contrast
     min_probability: float = 0.5
     min_layers: int = 2  # in which it is such a letter
 
@@ -91,7 +91,7 @@ def _plain_shares(image: Array, squares: Array) -> Array:
 
 
 def _isolated(components: Components) -> Array:
-    """The indices of the components of a character's size in the middle, on plain ground."""
+    """The indices of the components of a character's size in the middle, on plain background."""
     boxes = components.boxes
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     off_centre = np.abs(boxes[:, :2] + boxes[:, 2:] - components.channels.shape[:0:-1]) / 2
@@ -101,12 +101,16 @@ def _isolated(components: Components) -> Array:
     if not len(indices):
         return indices
     channel = components.layer_channel[components.layer[indices]]
-    means, deviations = _ground(components.channels, channel, boxes[indices], *PARAMETERS.clearing)
+    means, deviations = _ring_statistics(
+        components.channels, channel, boxes[indices], *PARAMETERS.ring
+    )
     return indices[deviations < PARAMETERS.max_clutter * np.abs(components.levels[indices] - means)]
 
 
 @kernel
-def _ground(planes: Array, channel: Array, boxes: Array, beside: float, above: float) -> tuple:
+def _ring_statistics(
+    planes: Array, channel: Array, boxes: Array, beside: float, above: float
+) -> tuple:
     """The mean and the standard deviation of each box's channel in a ring around it."""
     blur = 2  # pixels beyond a box that its ink may tint
     _, rows, columns = planes.shape

@@ -35,7 +35,7 @@ def average_copies(groups: Groups) -> Groups:
 
 
 def choose(groups: Groups) -> Array:
-    """The indices of the words that win where boxes overlap: the fuller and better attested."""
+    """The indices of the words that win where boxes overlap: with more letters and more layers."""
     shared, area = overlaps(groups.boxes)
     conflicts = shared > SEPARATE_BELOW * np.minimum.outer(area, area)
     return geometry.suppress(conflicts, groups.letters * groups.probabilities * groups.support**0.5)

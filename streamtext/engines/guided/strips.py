@@ -23,6 +23,14 @@ class Strip:
         return geometry.transform(geometry.corners(boxes), self.to_picture)
 
 
+def cut_strip(image: Array, quad: Array, height: Array | float, how: Partitioning) -> Strip:
+    """The quad's components, at the scale that brings text of this `height` to TEXT_HEIGHT."""
+    scale = TEXT_HEIGHT / height
+    size = round(geometry.widths(quad) * scale), round(geometry.heights(quad) * scale)
+    components = find_components(geometry.cut(image, quad, *size), how)
+    return Strip(components, geometry.projection(quad, *size))
+
+
 def cut_strips(image: Array, quads: Array) -> list[Strip]:
     quads = quads[geometry.heights(quads) >= MIN_WORD]
     strips = []
@@ -32,8 +40,5 @@ def cut_strips(image: Array, quads: Array) -> list[Strip]:
             direction = (words[-1, 1] + words[-1, 2]) - (words[0, 0] + words[0, 3])
             core = geometry.enclose(words.reshape(-1, 2), direction)
             outer = geometry.grow(core, *MARGINS)
-            scale = TEXT_HEIGHT / geometry.heights(core)
-            size = round(geometry.widths(outer) * scale), round(geometry.heights(outer) * scale)
-            components = find_components(geometry.cut(image, outer, *size), Partitioning())
-            strips.append(Strip(components, geometry.projection(outer, *size)))
+            strips.append(cut_strip(image, outer, geometry.heights(core), Partitioning()))
     return strips

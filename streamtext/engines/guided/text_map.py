@@ -24,7 +24,7 @@ USUAL_PIXELS = 1280 * 720  # smaller pictures are enlarged toward this, for thei
 MAX_ENLARGEMENT = 1.5
 MAX_PIXELS = 3840 * 2160  # larger pictures are reduced to this
 SAME_WORD_IOU = 0.6
-LONGEST_WORD = 10.0  # text heights, over which its pieces are sought
+MAX_WORD_LENGTH = 10.0  # text heights, over which its pieces are sought
 NEIGHBOURHOOD = 1.0  # text heights; words this near may be pieces of one
 MIN_PEAK = 0.12
 MIN_COLUMN_SINE = 0.94  # a column is within 20 degrees of the vertical
@@ -93,7 +93,7 @@ def survey(network: Network, image: Array, wanted: Array = EVERYWHERE) -> Survey
         found = _at_all_scales(network, image, EVERYWHERE)
         quads = found.words.quads
     near = geometry.touching(quads, wanted, across=NEIGHBOURHOOD)
-    within = geometry.touching(quads, wanted, across=LONGEST_WORD)
+    within = geometry.touching(quads, wanted, across=MAX_WORD_LENGTH)
     lines = geometry.text_lines(quads, NEIGHBOURHOOD)
     kept = [i for line in lines if near[line].any() for i in line if within[i]]
     peaks, columns = (b.take(geometry.touching(b.quads, wanted)) for b in found[1:])

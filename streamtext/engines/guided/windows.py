@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from streamtext import geometry
-from streamtext.engines.guided.strips import TEXT_HEIGHT, Strip
+from streamtext.engines.guided.strips import Strip, cut_strip
 from streamtext.engines.zhu.classify import classify
-from streamtext.engines.zhu.components import Partitioning, find_components
+from streamtext.engines.zhu.components import Partitioning
 from streamtext.geometry import Array
 from streamtext.nets.layouts import Evidence
 from streamtext.nets.runtime import Network
@@ -29,7 +28,7 @@ class LetterWord:
     support: int  # the number of layers that hold it
 
     def evidence(self) -> Array:
-        """For the verifier, to which it is a word that both halves found."""
+        """The verifier's features, as for a word that both the map and the components found."""
         row = np.zeros(len(Evidence), np.float32)
         row[Evidence.FROM_MAP], row[Evidence.MAP_SCORE] = 1, self.map_score
         row[Evidence.AGREEMENT] = USUAL_AGREEMENT
@@ -39,11 +38,7 @@ class LetterWord:
 
 
 def cut_window(image: Array, quad: Array, letter_size: float) -> Strip:
-    """The quad's components, at the scale that makes `letter_size` pixels a strip's text height."""
-    scale = TEXT_HEIGHT / letter_size
-    size = round(geometry.widths(quad) * scale), round(geometry.heights(quad) * scale)
-    components = find_components(geometry.cut(image, quad, *size), PARTITIONING)
-    return Strip(components, geometry.projection(quad, *size))
+    return cut_strip(image, quad, letter_size, PARTITIONING)
 
 
 def classify_chosen(

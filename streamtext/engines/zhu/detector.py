@@ -41,7 +41,7 @@ PUBLISHED = Method(Partitioning(min_cluster=15, nested=False, shape_size=ZHU_SIZ
 FITTED = Method(
     replace(PUBLISHED.partitioning, nested=True),
     t=-0.5,
-    rules=Rules(t_p=0.45, t_h1=0.45, reach=1.0, company=0.0),
+    rules=Rules(t_p=0.45, t_h1=0.45, reach=1.0, neighbour_reach=0.0),
     scale_from_t=True,
 )
 

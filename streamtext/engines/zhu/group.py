@@ -22,8 +22,8 @@ class Rules(NamedTuple):
     t_h1: float = 0.3  # Eq. 1
     t_h2: float = 0.7
     reach: float = 2.0
-    solid: float = 0.8  # the occupation from which one or two components are no word,
-    company: float = 3.0  # unless a word lies within this many of their widths
+    solid: float = 0.8  # one or two components that fill this much of their boxes are no word,
+    neighbour_reach: float = 3.0  # unless a word lies within this many of their widths
 
 
 @dataclass(frozen=True)
@@ -152,13 +152,15 @@ def group(components: Components, probabilities: Array, rules: Rules) -> Groups:
     groups = Groups(words[:, :4], counts, means, layer.astype(np.int64), np.ones(len(words)))
     short = counts <= 2
     accepted = (means > rules.t_p) & ~(short & (filled >= rules.solid))
-    if rules.company:
+    if rules.neighbour_reach:
         doubtful = short & ~accepted
-        accepted[doubtful] = _have_company(groups[doubtful], groups[accepted], rules.company)
+        accepted[doubtful] = _have_neighbour(
+            groups[doubtful], groups[accepted], rules.neighbour_reach
+        )
     return groups[accepted]
 
 
-def _have_company(groups: Groups, words: Groups, widths: float) -> Array:
+def _have_neighbour(groups: Groups, words: Groups, widths: float) -> Array:
     """Which groups have one of the words beside them, in their own layer."""
     left, top, right, bottom = groups.boxes.T[..., None]
     gaps = np.maximum(words.boxes[:, 0] - right, left - words.boxes[:, 2])

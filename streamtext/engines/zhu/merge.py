@@ -15,8 +15,10 @@ FULL_SIZE_JOINED_ABOVE = 0.5
 SIMILAR_HEIGHT = 1.3
 
 
-def _taken_up(boxes: Array, separate_below: float, join: Callable[[Array, Array], Array]) -> Array:
-    """Each box in turn takes up the later ones that it overlaps."""
+def _merge_overlapping(
+    boxes: Array, separate_below: float, join: Callable[[Array, Array], Array]
+) -> Array:
+    """Merges each box in turn with the later ones that overlap it, by `join`."""
     shared, area = overlaps(boxes)
     share = shared / np.minimum.outer(area, area)
     free = np.ones(len(boxes), bool)
@@ -41,8 +43,8 @@ def merged(boxes: Array, small: Array, scores: Array) -> Array:
     """The paper's three rules. `small` marks the boxes of Rs-text; the rest are of Rf-text."""
     rs, rf = boxes[small], boxes[~small][np.argsort(-scores[~small], kind="stable")]
     rs = rs[np.argsort(-overlaps(rs)[1], kind="stable")]
-    rs = _taken_up(rs, SEPARATE_BELOW, _average_or_largest)
-    rf = _taken_up(rf, FULL_SIZE_SEPARATE_BELOW, _outermost_or_likeliest)
+    rs = _merge_overlapping(rs, SEPARATE_BELOW, _average_or_largest)
+    rf = _merge_overlapping(rf, FULL_SIZE_SEPARATE_BELOW, _outermost_or_likeliest)
     shared, area = overlaps(np.concatenate([rs, rf]))
     touching = (shared > SEPARATE_BELOW * np.minimum.outer(area, area))[: len(rs), len(rs) :]
     for i, j in np.argwhere(touching):
