@@ -30,7 +30,7 @@ def tune() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_ARENA_MAX, usable_cpus())  # each thread's own arena would keep its freed frames
         mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK)  # larger ones would leave holes in the heap
-        mallopt(M_TRIM_THRESHOLD, 8 * LARGE_BLOCK)  # it no longer follows that threshold by itself
+        mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK)  # it no longer follows that threshold by itself
 
 
 @contextmanager

@@ -22,9 +22,9 @@ from streamtext.timing import stage
 Submit = Callable[[Frame, Array], Future[list[Detection]]]
 
 LIVE_QUEUE = 3  # frames
-# For each worker, a file's queue is this deep, so that there is always a key frame to take.
-QUEUE_PIXELS = 17_000_000
-MAX_QUEUE_PIXELS = 80_000_000  # for frames so large that the usual depth holds no key frame
+# The depth of a file's queue, for each worker.
+QUEUE_PIXELS = 13_000_000
+MAX_QUEUE_PIXELS = 80_000_000  # where the usual depth would leave a worker without a key frame
 MAX_QUEUE_FRAMES = 24
 JOIN_TIMEOUT = 1.0  # seconds
 
@@ -122,8 +122,8 @@ class Capture:
             captured = self._latest = Captured(frame, pick, words if pick.key else None)
             if pick.key:
                 self._keys.append(captured)
-            depth = _queue_depth(frame, source.info)
-            depth *= self._workers if self.queue.started else 1  # a file may be opened early
+            workers = self._workers if self.queue.started else 1  # a file may be opened early
+            depth = _queue_depth(frame, source.info, workers)
             self.queue.put(captured, LIVE_QUEUE if live else depth, drop=live)
 
     def stop(self) -> None:
@@ -141,10 +141,11 @@ class Capture:
                 key.detections.cancel()
 
 
-def _queue_depth(frame: Frame, info: SourceInfo) -> int:
+def _queue_depth(frame: Frame, info: SourceInfo, workers: int) -> int:
+    """One worker has the key frame that the tracker waits for, and the others' are in the queue."""
     pixels, key_gap = frame.greys[0].size, int(MAX_KEY_GAP * (info.rate or 1))
-    depth = max(QUEUE_PIXELS // pixels, min(key_gap, MAX_QUEUE_PIXELS // pixels))
-    return min(depth + 1, MAX_QUEUE_FRAMES)
+    needed = (workers - 1) * min(key_gap, MAX_QUEUE_PIXELS // pixels)
+    return min(max(workers * QUEUE_PIXELS // pixels, needed) + 1, workers * MAX_QUEUE_FRAMES)
 
 
 def _mark_last(frames: Iterator[Frame]) -> Iterator[tuple[Frame, bool]]:
