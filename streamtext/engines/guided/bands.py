@@ -13,7 +13,9 @@ from streamtext.nets.runtime import Network
 UNIT = 128  # rows; bands come in few heights, since runtimes cache kernels by shape
 REACH = 48  # rows beyond what is wanted; a coarser scale finds text that is higher than this
 OVERLAP = 32  # rows that a band sees of the next
-MAX_PIXELS = 1_000_000  # about, in a band; this bounds the network's memory
+# These bound the network's memory.
+MAX_PIXELS = 1_000_000  # of a picture that goes through whole
+BAND_PIXELS = 600_000  # in each band of a larger one, whose queued frames take more too
 NO_TEXT = -20.0
 
 
@@ -22,9 +24,12 @@ def _bands(rows: int, columns: int, spans: Array) -> Iterator[tuple[int, int, in
     tops = np.arange(0, rows, UNIT)[:, None]
     near = (tops < spans[:, 1] + REACH) & (tops + UNIT > spans[:, 0] - REACH)
     edges = np.flatnonzero(np.diff(near.any(axis=1), prepend=False, append=False))
+    max_units = (
+        len(tops) if rows * columns <= MAX_PIXELS else max(BAND_PIXELS // (UNIT * columns), 2)
+    )
     for first, last in edges.reshape(-1, 2).tolist():
         top, bottom = first * UNIT, min(last * UNIT, rows)
-        count = min(math.ceil((bottom - top) * columns / MAX_PIXELS), last - first)
+        count = math.ceil((last - first) / max_units)
         for units in np.array_split(range(first, last), count):
             start, end = units[0] * UNIT, min((units[-1] + 1) * UNIT, rows)
             yield start, end, max(start - OVERLAP, top), min(end + OVERLAP, bottom)

@@ -6,19 +6,10 @@ import numpy as np
 
 from streamtext import geometry
 from streamtext.engines.zhu.group import Groups
+from streamtext.engines.zhu.merge import SEPARATE_BELOW, overlaps
 from streamtext.geometry import Array
 
 SAME_IOU = 0.78
-SEPARATE_BELOW = 0.3  # share of the smaller box
-
-
-def overlaps(boxes: Array) -> tuple[Array, Array]:
-    """The areas that pairs of upright boxes share, and each box's own."""
-    sides = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(
-        boxes[:, None, :2], boxes[:, :2]
-    )
-    shared = sides.clip(0).prod(axis=2)
-    return shared, shared.diagonal()
 
 
 def average_copies(groups: Groups) -> Groups:

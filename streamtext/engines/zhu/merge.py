@@ -5,14 +5,23 @@ from collections.abc import Callable
 import numpy as np
 
 from streamtext import geometry
-from streamtext.engines.guided.merge import SEPARATE_BELOW, overlaps
 from streamtext.geometry import Array
 
 # Shares of the smaller box.
 SAME_ABOVE = 0.9
+SEPARATE_BELOW = 0.3
 FULL_SIZE_SEPARATE_BELOW = 0.2
 FULL_SIZE_JOINED_ABOVE = 0.5
 SIMILAR_HEIGHT = 1.3
+
+
+def overlaps(boxes: Array) -> tuple[Array, Array]:
+    """The areas that pairs of upright boxes share, and each box's own."""
+    sides = np.minimum(boxes[:, None, 2:], boxes[:, 2:]) - np.maximum(
+        boxes[:, None, :2], boxes[:, :2]
+    )
+    shared = sides.clip(0).prod(axis=2)
+    return shared, shared.diagonal()
 
 
 def _merge_overlapping(
