@@ -79,10 +79,11 @@ class Presenter:
         ):
             self._lines = lines
         merged, self._merged = self._merged, {}
+        settled = (t for t in held.sightings if _has_settled(t, latest, self._min_confidence))
         return Tracked(
             held.frame,
             self._lines,
-            frozenset(t.id for t in held.sightings if t.id and _has_settled(t, latest)),
+            frozenset(t.id for t in settled if t.id),
             frozenset(t.id for t in alive if t.id),
             frozenset(word.id for t in alive for word in t.rivals if word.id),
             merged,
@@ -129,11 +130,11 @@ def _is_showing(word: WordEvidence, sighting: Sighting, frame: Frame) -> bool:
     return CHANGED not in states or word.last_whole >= frame.index
 
 
-def _has_settled(tracklet: Tracklet, latest: Frame) -> bool:
+def _has_settled(tracklet: Tracklet, latest: Frame, min_confidence: float) -> bool:
     """Its text has stayed the same for a while, and no more of it is about to come into view."""
     states, (along, _) = tracklet.sighting.states, tracklet.pose[:, :2].T
     speed = float(tracklet.velocity @ along) / strip.text_height(tracklet.pose)
     entering = abs(speed) > 0.3 and states[0 if speed > 0 else -1] == OUTSIDE
-    whole = all(word.is_established for word in tracklet.words)
-    wait = SETTLING_TIME if whole else 2 * PROBATION
+    pending = any(not word.id and word.confidence >= min_confidence for word in tracklet.words)
+    wait = 2 * PROBATION if pending else SETTLING_TIME
     return latest.time - tracklet.revised >= wait and not entering
