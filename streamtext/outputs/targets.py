@@ -183,7 +183,7 @@ def check(
                 raise OutputError(f"{target.shown(place)}: named twice as an output")
             planned.add(key)
             if target.is_file:
-                _check_file(place, protected, force or place in reusable)
+                _check_file(place, protected, force or place in reusable, target.kind.resumable)
 
 
 def check_file(place: Path, inputs: Sequence[Path], force: bool) -> None:
@@ -191,7 +191,9 @@ def check_file(place: Path, inputs: Sequence[Path], force: bool) -> None:
     _check_file(str(place), {_identity(str(path)) for path in inputs}, force)
 
 
-def _check_file(place: str, protected: set[tuple[int, int] | None], force: bool) -> None:
+def _check_file(
+    place: str, protected: set[tuple[int, int] | None], force: bool, resumable: bool = False
+) -> None:
     folder = next(filter(os.path.exists, Path(os.path.realpath(place)).parents), Path())
     if not os.path.isdir(folder):
         raise OutputError(f"{place}: {folder} is not a folder")
@@ -201,4 +203,4 @@ def _check_file(place: str, protected: set[tuple[int, int] | None], force: bool)
         if os.path.isdir(place):
             raise OutputError(f"{place}: it is a folder")
         if not force:
-            raise exists_error(place)
+            raise exists_error(place, resumable)

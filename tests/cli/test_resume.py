@@ -55,6 +55,12 @@ def test_only_unfinished_changed_and_new_sources_are_read(output, monkeypatch):
         assert len(os.listdir("out")) == 4
 
 
+def test_an_archive_that_exists_suggests_resume():
+    resume("in/a.png", "-o", "all.db")
+    assert "it exists; --resume adds to it" in cli("run", "in", "-o", "all.db").stderr
+    assert doors() == ["Red door"]
+
+
 def test_a_source_that_one_output_lacks_is_read_again_without_repeats():
     outputs = "-o", "all.db", "-o", "out/{name}.csv"
     assert resume("in", *outputs) == ["a", "b", "c"]

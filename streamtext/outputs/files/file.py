@@ -13,8 +13,9 @@ if sys.platform != "win32":
     import fcntl
 
 
-def exists_error(path: str | Path) -> OutputError:
-    return OutputError(f"{path}: it exists; --force overwrites it")
+def exists_error(path: str | Path, resumable: bool = False) -> OutputError:
+    advice = "--resume adds to it, and " if resumable else ""
+    return OutputError(f"{path}: it exists; {advice}--force overwrites it")
 
 
 class OutputFile:
