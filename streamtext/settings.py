@@ -74,6 +74,8 @@ def _boxes(value: Any) -> tuple[Box, ...]:
 def seconds(value: str | float) -> float:
     """A time given as seconds, MM:SS or HH:MM:SS, with any decimals."""
     text = value.strip() if isinstance(value, str) else f"{value:f}"
+    if text.count(":") == 2:  # as in a .srt file; elsewhere a comma may separate thousands
+        text = text.replace(",", ".")
     found = re.fullmatch(r"(?:(?:(\d{1,6}):)?(\d{1,6}):)?(\d{1,9}(?:\.\d*)?|\.\d+)", text)
     if not found:
         raise SettingsError(f"a time is seconds, MM:SS or HH:MM:SS, not {value!r}")

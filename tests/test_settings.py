@@ -89,6 +89,12 @@ def test_times():
     assert [seconds(t) for t in ("90", "1:30", "01:00:01.5", 2.25)] == [90, 90, 3601.5, 2.25]
 
 
+def test_a_decimal_comma_is_taken_only_in_a_subtitle_s_time():
+    assert seconds("00:01:02,500") == 62.5
+    with pytest.raises(SettingsError):
+        seconds("1,500")
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.text("0123456789:.-e n"))
 def test_any_text_is_a_time_or_an_error(text):
