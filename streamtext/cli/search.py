@@ -16,7 +16,17 @@ lazy from streamtext.outputs.output import STANDARD_OUTPUT, reported
 lazy from streamtext.outputs.wording import printable, timecode
 
 
-@click.command()
+class Search(click.Command):
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        try:
+            return super().parse_args(context, arguments)
+        except click.NoSuchOption as error:
+            if not error.option_name.startswith("--"):  # a negative number, or a speaker's dash
+                error.message += " Put -- before a query that begins with a dash."
+            raise
+
+
+@click.command(cls=Search)
 @click.argument("path", metavar="ARCHIVE.db", type=click.Path(path_type=Path, readable=False))
 @click.argument("query", nargs=-1, required=True, metavar="QUERY")
 @click.option("--fuzzy", is_flag=True, help="Allow one misread letter.")

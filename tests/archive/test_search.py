@@ -40,6 +40,12 @@ def test_a_hit_is_its_source_time_and_line_without_control_characters(archive):
     assert cli("search", archive, "theory").stdout.startswith("b\ufffd\\udcff.mp4  00:00:00.000")
 
 
+def test_a_query_that_begins_with_a_dash_is_explained(archive):
+    assert "Put -- before" in cli("search", archive, "- the menu").stderr
+    assert "the menu" in cli("search", archive, "--", "- the menu").stdout
+    assert "Put --" not in cli("search", archive, "menu", "--fuzy").stderr
+
+
 def test_json_gives_the_log_s_line_record(archive):
     hit = json.loads(cli("search", archive, "produce energy", "--json").stdout)
     del hit["context"]
