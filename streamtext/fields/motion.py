@@ -43,11 +43,11 @@ class Template:
         self._max_noise = min(max(0.3 * float(np.quantile(edges, 0.9)), 4), CHANGE_LEVELS[1])
         self._detail = _detail(pixels)
 
-    def subdue(self, quad: Array) -> None:
+    def subdue(self, quad: Array, weight: float) -> None:
         """Makes a part of it count for less in matches."""
         corner = (quad[[0, 2]] - self._centre) / 2**self._level + self._size / 2
         (left, top), (right, bottom) = corner.clip(0).round().astype(int)
-        self._detail[top:bottom, left:right] *= TEXT_WEIGHT
+        self._detail[top:bottom, left:right] *= weight
 
     def _cut(self, frame: Frame, shift: Array, border: int = 0) -> Array:
         x, y = (self._centre + shift) / 2**self._level - 0.5
@@ -106,7 +106,9 @@ class BoxTracker:
     def _anchor(self, frame: Frame) -> None:
         wide = geometry.grow(self.box, 0.75, 0.75)
         self._scene = Template(frame, wide, 2 * MIN_ROWS), self.shift
-        self._scene[0].subdue(geometry.grow(self.box, -0.15, -0.15))
+        self._scene[0].subdue(geometry.grow(self.box, -0.15, -0.15), TEXT_WEIGHT)
+        self._surroundings = Template(frame, wide, 2 * MIN_ROWS)
+        self._surroundings.subdue(self.box, 0)
 
     @property
     def box(self) -> Array:
@@ -133,7 +135,10 @@ class BoxTracker:
         scene_staying = scene.match(frame, self.shift - scene_origin)
         found, score = scene.search(frame, self.shift - scene_origin, REACH * self._height)
         shift = scene_origin + found
-        fits = staying < MIN_SCENE_MATCH or text.match(frame, shift - origin) > staying - 0.05
+        moving = text.match(frame, shift - origin)
+        fits = staying < MIN_SCENE_MATCH or moving > staying - 0.05
+        if moving < MIN_TEXT_MATCH:  # on a plain ground, a new value may pass for a shifted one
+            fits &= self._surroundings.match(frame, found) > MIN_SCENE_MATCH / 2
         if score < max(MIN_SCENE_MATCH, scene_staying + MIN_GAIN) or not fits:
             reach = FINE_REACH if max(staying, scene_staying) > MIN_TEXT_MATCH else REACH
             found, score = text.search(frame, self.shift - origin, reach * self._height)

@@ -2,14 +2,14 @@
 
 import csv
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import cv2
 import numpy as np
 import pytest
 
 import streamtext
-from streamtext import api
+from streamtext import api, geometry
 from streamtext.fields import watcher
 from streamtext.fields.motion import BoxTracker
 from streamtext.settings import Settings
@@ -85,6 +85,17 @@ def test_the_box_follows_a_camera_that_shakes_and_is_nudged():
     frames = [moved("-1.52", i % 3, i % 2) for i in range(8)]
     frames += [moved("48.07", 40 + i % 3, 35 - i % 2) for i in range(8)]
     assert shown(frames) == [(0, "-1.52"), (8, "48.07")]
+
+
+def test_a_new_value_on_a_plain_ground_is_not_taken_for_a_nudge():
+    def plain(digits):
+        return picture(*((digit, 120 + 30 * i, 96) for i, digit in enumerate(digits)), height=36)
+
+    first, *later = (picture_frame(plain(d), 0, 0.04) for d in (" 523", "8 0 ", "5237"))
+    tracker = BoxTracker(geometry.box(100, 70, 230, 122), first)
+    for before, frame in pairwise([first, *later]):
+        tracker.remember(before, tracker.box)
+        assert not tracker.follow(frame)
 
 
 def test_fields_share_one_search_for_the_camera_s_move_and_an_overlay_stays(monkeypatch):
