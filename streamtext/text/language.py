@@ -17,7 +17,7 @@ PAIR_WEIGHT = 0.2
 CASE_CHANGE_COST = 1.0  # for a capital after a small letter
 # A speck or a neighbouring line looks like an accent, so one needs more than even odds.
 ACCENT_COST = 0.5
-MISSPELLING_COST = 2.5  # nats, for accents with which no known word is written
+MISSPELLING_COST = 1.5  # nats, for accents with which no known word is written
 # A known word gains at most MAX_PRIOR nats, so it cannot displace a reading that is some
 # 30 times likelier: a clearly written code, number or name stays as written.
 KNOWN_PRIOR = 1.5

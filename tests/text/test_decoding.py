@@ -64,6 +64,11 @@ def test_an_accent_needs_more_than_even_odds():
     assert decode(*"mi", {"ę": 0.97, "e": 0.03}, *"so")[0].text == "mięso"
 
 
+@pytest.mark.parametrize(("share", "text"), [(0.4, "città"), (0.05, "citta")])
+def test_a_known_spelling_settles_a_doubtful_accent(share, text):
+    assert decode(*"citt", {"à": share, "a": 1 - share})[0].text == text
+
+
 def test_the_language_leaves_a_clear_letter_alone():
     (reading,) = decode(*"hote", {"i": 0.98, "l": 0.02})
     assert reading.text == "hotei"
