@@ -16,6 +16,7 @@ MIN_OCCLUDED_SHARE = 0.12  # that is enough while it is being occluded
 MAX_OCCLUSION_STEP = 0.35  # that may become occluded from one frame to the next
 MAX_ZOOM_STEP = 0.25  # from one frame to the next
 AT_REST = 0.3  # pixels a frame
+MAX_JITTER = 0.05  # text heights by which changed letters can pull a line at rest
 
 
 def shifted(pose: Array, shift: Array) -> Array:
@@ -69,7 +70,8 @@ def carry(
             guesses += _zoomed(before.pose, points[i], moves[i])
         pose = template.find(target, np.array(guesses))
         # In motion, blur changes from frame to frame, and the earlier noise is no guide.
-        resting = abs(own).max() < 2 * AT_REST or abs(pose - before.pose).max() < AT_REST
+        slack = max(AT_REST, MAX_JITTER * strip.text_height(pose))
+        resting = abs(own).max() < 2 * AT_REST or abs(pose - before.pose).max() < slack
         found.append(template.test(target, pose, noise if resting else 1.0))
     return found, shifts
 

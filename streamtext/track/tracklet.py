@@ -12,7 +12,7 @@ from streamtext.geometry import Array
 from streamtext.protocols import Detection, WordView
 from streamtext.records import Frame
 from streamtext.track import strip
-from streamtext.track.carry import shifted
+from streamtext.track.carry import MAX_JITTER, shifted
 from streamtext.track.fusion import WordEvidence, best_sequence
 from streamtext.track.ink import CHANGED, GONE, HIDDEN, OUTSIDE, THERE, Sighting, Template
 
@@ -116,7 +116,7 @@ class Tracklet:
         whole = set(filter(self.is_whole, self.words))
         self.velocity = (sighting.pose - self.pose) @ self.middle
         self.sighting, self.visible, self.occluded = sighting, True, False
-        still = bool(abs(self.velocity).max() < 0.05 * strip.text_height(self.pose))
+        still = bool(abs(self.velocity).max() < MAX_JITTER * strip.text_height(self.pose))
         self.resting = still or (self.resting and self.is_rewritten)  # a new text may be re-centred
         for word in self.words:
             if self.is_whole(word):

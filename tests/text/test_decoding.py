@@ -64,9 +64,9 @@ def test_an_accent_needs_more_than_even_odds():
     assert decode(*"mi", {"ę": 0.97, "e": 0.03}, *"so")[0].text == "mięso"
 
 
-@pytest.mark.parametrize(("share", "text"), [(0.4, "città"), (0.05, "citta")])
+@pytest.mark.parametrize(("share", "text"), [(0.4, "książka"), (0.05, "ksiązka")])
 def test_a_known_spelling_settles_a_doubtful_accent(share, text):
-    assert decode(*"citt", {"à": share, "a": 1 - share})[0].text == text
+    assert decode(*"ksią", {"ż": share, "z": 1 - share}, *"ka")[0].text == text
 
 
 def test_the_language_leaves_a_clear_letter_alone():
