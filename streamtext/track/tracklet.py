@@ -48,7 +48,7 @@ class Tracklet:
     occluded: bool = False  # it went out of sight letter by letter
     velocity: Array = field(default_factory=lambda: np.zeros(2))  # pixels a frame
     last_place: Array = field(default_factory=lambda: np.zeros(2))  # where it went out of sight
-    noise: float = 1.0  # the typical residual when it was last whole
+    noise: float = 0.06  # the typical residual when it was last whole; at first a usual one
     read_height: float = 1.0  # of the text, in pixels, in the largest view that was read
     resting: bool = False  # it is known not to move
     follows_change: bool = False  # it began when a word of another line was proved to change
