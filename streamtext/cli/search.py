@@ -21,9 +21,10 @@ class Search(click.Command):
         try:
             return super().parse_args(context, arguments)
         except click.NoSuchOption as error:
-            if not error.option_name.startswith("--"):  # a negative number, or a speaker's dash
-                error.message += " Put -- before a query that begins with a dash."
-            raise
+            if error.option_name.startswith("--"):
+                raise
+            hint = "Put -- before a query that begins with a dash."
+            raise click.UsageError(f"{error.message} {hint}", context) from None
 
 
 @click.command(cls=Search)
