@@ -37,9 +37,7 @@ def update(
         line.revised = frame.time
     confirmed = [w for w in line.words if w in found and found[w].reading.letters == w.letters]
     for word in confirmed:
-        around = range(word.cells.start - 1, word.cells.stop + 1)
-        in_picture = strip.cut(frame, line.pose, line.template.axis, around)[1].all()
-        clear = bool(in_picture) and set(line.sighting.states_in(around)) <= {THERE, OUTSIDE}
+        clear = _has_clear_ends(line, word, frame)
         lasting = frame.time - word.since > PROBATION and line.is_whole(word)
         word.last_whole, word.seen_clear = frame.index, word.seen_clear or clear
         word.may_be_piece &= not (clear or lasting)
@@ -53,6 +51,15 @@ def update(
     good = [word for word in confirmed if stale or word.is_good_view(found[word])]
     if good and not (line.is_fading and line.letters == before):
         _renew(line, frame, good)
+
+
+def _has_clear_ends(line: Tracklet, word: WordEvidence, frame: Frame) -> bool:
+    """Cells that lay outside the picture when the template was cut count once they are inside."""
+    around = range(word.cells.start - 1, word.cells.stop + 1)
+    states = set(line.sighting.states_in(around)) - {THERE}
+    if states == {OUTSIDE}:
+        return bool(strip.cut(frame, line.pose, line.template.axis, around)[1].all())
+    return not states
 
 
 def _is_usable(line: Tracklet, view: WordView) -> bool:

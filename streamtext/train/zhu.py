@@ -23,7 +23,7 @@ from streamtext.train.material import Material, label_quads
 from streamtext.train.scene_samples import scene_sample
 
 NON_LETTER_SHARE = 0.6
-MAX_SINE = 0.3  # sine; the paper's words lie level, so others are left unlabelled
+MAX_SINE = 0.3  # the paper's words lie level, so others are left unlabelled
 FILTER_PICTURES = 500  # 4.1
 PATCHES_EACH = 8
 ZCA_EPSILON = 0.1

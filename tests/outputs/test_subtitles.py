@@ -78,6 +78,13 @@ def test_a_scoreboard_is_no_subtitle_but_corner_logos_do_no_harm(srt, side, expe
     assert cues(srt, play(lines, 30)) == expected
 
 
+def test_the_second_row_of_a_scoreboard_is_no_subtitle_either(srt):
+    boxes = (60, 146, 100, 162), UPPER, (220, 146, 260, 162), LOWER
+    texts = "HOME", "45:00", "AWAY", "Second half"
+    lines = [line(text, 0, 19, i, boxes[i]) for i, text in enumerate(texts)]
+    assert cues(srt, play(lines, 30)) == []
+
+
 def test_lines_that_are_left_out_but_may_be_subtitles_are_mentioned(srt, caplog):
     aside = replace(line("Who is it?", 0, 19, 2, MIDDLE), words=(word("Who"), word("is")))
     assert cues(srt, play([aside, line("Me.", 0, 19)], 30)) == [(0, 20, "Me.")]

@@ -31,7 +31,7 @@ class _Evidence:
     at_rest: bool = False  # on the latest frame that showed it
     frames: int = 0
     resting: int = 0  # frames on which its words were where they began
-    tabular: int = 0  # frames on which two more lines rested on its row, as on a scoreboard
+    tabular: int = 0  # frames on which its row or the next had three lines, as on a scoreboard
 
     def add(self, line: Line) -> None:
         """Counts a frame that shows it."""
@@ -64,10 +64,10 @@ class SubtitleClassifier:
             if evidence.at_rest:
                 resting.append((evidence, self.caption(line)))
         inner = [c for _, c in resting if CORNER < (c.left + c.right) / 2 < 1 - CORNER]
-        for evidence, own in resting:
-            if _is_centred(own):
-                row = sum(own.top < (c.top + c.bottom) / 2 < own.bottom for c in inner)
-                evidence.tabular += row > 2
+        centred = [(evidence, own) for evidence, own in resting if _is_centred(own)]
+        tabular = [own for _, own in centred if sum(map(own.is_level_with, inner)) > 2]
+        for evidence, own in centred:
+            evidence.tabular += any(map(own.adjoins, tabular))
         for line in result.announced:
             if line.id in self._open:
                 self._open[line.id].announced = True

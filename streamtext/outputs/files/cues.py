@@ -24,14 +24,21 @@ class Caption(NamedTuple):
     def height(self) -> float:
         return self.bottom - self.top
 
+    def is_level_with(self, other: Caption) -> bool:
+        return self.top < (other.top + other.bottom) / 2 < self.bottom
+
+    def adjoins(self, other: Caption) -> bool:
+        """Whether it is on the other's row, or on the one right above or below."""
+        space = max(self.top, other.top) - min(self.bottom, other.bottom)
+        return space < MAX_LEADING * min(self.height, other.height)
+
     def joins(self, other: Caption) -> bool:
         """Whether it shows right above, below or beside the other, or carries on its text."""
         if max(self.end - self.start, other.end - other.start) > MAX_CUE:
             return False
         together = min(self.end, other.end) - max(self.start, other.start)
-        space = max(self.top, other.top) - min(self.bottom, other.bottom)
         meets = together >= MIN_CUE or (together > -1e-6 and self.text == other.text)
-        return meets and space < MAX_LEADING * min(self.height, other.height)
+        return meets and self.adjoins(other)
 
 
 class Cue(NamedTuple):
