@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from streamtext.cli import options
+from streamtext.cli import options, process
 from streamtext.errors import ModelError
 lazy from streamtext.cli.messages import say
 lazy from streamtext.nets.store import BUNDLED, ModelStore
@@ -96,6 +96,7 @@ def train(
     if not all(map(find_spec, ("torch", "sklearn", "wordfreq", "onnx", "fontTools"))):
         raise ModelError('training needs the train extra: pip install ".[train]"')
 
+    process.keep_freed_memory()
     store = ModelStore(models or BUNDLED)
     minutes, rate = minutes or MODELS[model], rate or LEARNING_RATE
     work = work or Path.home() / ".cache" / "streamtext" / "train"

@@ -161,7 +161,7 @@ def _panel_labels(panel: Panel) -> list[Label]:
     return [Label(geometry.grow(panel.line, 0.04, 0.04), panel.text), *unscored]
 
 
-def add_panel(rng: Random, material: Material, scene: Scene, height: float) -> Scene:
+def add_panel(rng: Random, material: Material, scene: Scene) -> Scene:
     """Adds a number plate or a segment display, unless it would cover words."""
     picture, labels = scene
     if rng.random() < 0.6:
@@ -171,7 +171,7 @@ def add_panel(rng: Random, material: Material, scene: Scene, height: float) -> S
     size = picture.shape[1], picture.shape[0]
     skew = np.array([[rng.uniform(0.6, 1.1), rng.gauss(0, 0.05)], [rng.gauss(0, 0.1), 1]])
     target = np.array([rng.uniform(0.2, 0.8) * side for side in size])
-    scale = height / float(geometry.heights(panel.line))
+    scale = _log_uniform(rng, 9, 60) / float(geometry.heights(panel.line))
     matrix = placement(panel.line.mean(axis=0), target, scale, rng.gauss(0, 0.08), skew)
     outline = geometry.transform(geometry.grow(panel.outline, 0.1, 0.1), matrix)
     if geometry.intersections(outline[None], label_quads(labels)).any():
@@ -205,7 +205,7 @@ def scene_sample(rng: Random, material: Material) -> Scene:
     else:
         picture, labels = rendered_scene(rng, material)
     if rng.random() < PANEL_SHARE:
-        picture, labels = add_panel(rng, material, (picture, labels), _log_uniform(rng, 9, 60))
+        picture, labels = add_panel(rng, material, (picture, labels))
     return filmed(rng, (picture, labels))
 
 

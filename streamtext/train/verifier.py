@@ -17,16 +17,27 @@ from streamtext.geometry import Array
 from streamtext.nets.networks import Verifier
 from streamtext.protocols import LineDetector, WordReader
 from streamtext.train.material import Material, label_quads
-from streamtext.train.scene_samples import Scene, filmed, placement, rendered_scene, warp
+from streamtext.train.scene_samples import Scene, add_panel, filmed, placement, rendered_scene, warp
 
 RENDERED_SHARE = 0.55
+PANEL_SHARE = 0.6  # of the rendered scenes, or a code would seem no likelier than a misreading
 TURNED_SHARE = 0.3  # a steep word has its own reverse as a rival, which takes examples to learn
 RENDERED_SIZE = (512, 288)
 
 
+def _with_parts(scene: Scene) -> Scene:
+    """A plate is one label, but it is also read right as the groups between its gaps."""
+    picture, labels = scene
+    spaced = [label for label in labels if " " in label.text]
+    return picture, labels + [Label(w.outline, part) for w in spaced for part in w.text.split()]
+
+
 def _unseen_scene(rng: Random, material: Material) -> Scene:
     if rng.random() < RENDERED_SHARE:
-        return filmed(rng, rendered_scene(rng, material, RENDERED_SIZE))
+        scene = rendered_scene(rng, material, RENDERED_SIZE)
+        if rng.random() < PANEL_SHARE:
+            scene = _with_parts(add_panel(rng, material, scene))
+        return filmed(rng, scene)
     photo = rng.choice(material.held_out_photos)
     size = np.array(photo.pixels.shape[1::-1])
     scale = min(rng.uniform(0.8, 1.6), 1400 / size.max())
