@@ -34,6 +34,10 @@ def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
     stays = tracklet.resting or not any(word.followed for word in tracklet.words)
     if stays and not tracklet.visible and _is_value(letters):
         other = letters != tracklet.letters
+    elif tracklet.is_rewritten and not tracklet.visible:
+        # A sentence may share most of its words with the last, but one that grows holds it whole.
+        legible = min(word.confidence for word in (*views, *tracklet.words)) > PARAMETERS.sure
+        other |= legible and not (letters in tracklet.letters or tracklet.letters in letters)
     return sure and other and not tracklet.occluded and tracklet.sighting.share < 0.7
 
 
@@ -42,9 +46,15 @@ def changed_words(tracklet: Tracklet, views: Sequence[WordView], time: float) ->
 
     Otherwise there are none, and each word's `challenge` records its new text and since when.
     """
-    disputed = _challengers(tracklet, tracklet.to_local(views))
-    if any(_is_proved(tracklet, word, *challenger, time) for word, challenger in disputed.items()):
-        return list(disputed)
+    contradicted = _contradicted(tracklet, tracklet.to_local(views))
+    disputed = {
+        word: _challenger(over)
+        for word, over in contradicted.items()
+        if _ink_differs(tracklet, word, over)
+    }
+    # An occluder may turn one word into another, but hardly two at once.
+    if len(disputed) > 1 or any(_is_proved(tracklet, w, *new, time) for w, new in disputed.items()):
+        return list(contradicted)
     for word in tracklet.words:
         text, _ = disputed.get(word, ("", 0))
         if word.challenge[0] != text:
@@ -52,20 +62,22 @@ def changed_words(tracklet: Tracklet, views: Sequence[WordView], time: float) ->
     return []
 
 
-def _challengers(
+def _contradicted(
     tracklet: Tracklet, views: Sequence[WordView]
-) -> dict[WordEvidence, tuple[str, float]]:
-    """The words that both the ink and a reading contradict, with its text and confidence.
-
-    The confidence is 0 if the word was read in several parts. Views are in the line's coordinates.
-    """
+) -> dict[WordEvidence, list[WordView]]:
+    """The words in whose place another text was read. Views are in the line's coordinates."""
     found = {}
     for word in tracklet.words:
         over = [view for view in views if word.overlap(*strip.interval(view.quad)) > 0.4]
-        if over and _is_another_text(tracklet, word, over) and _ink_differs(tracklet, word, over):
-            text = _normalised("".join(view.reading.text for view in over))
-            found[word] = text, over[0].reading.confidence * (len(over) == 1)
+        if over and _is_another_text(tracklet, word, over):
+            found[word] = over
     return found
+
+
+def _challenger(views: list[WordView]) -> tuple[str, float]:
+    """Their text, and its confidence, which is 0 if it was read in several parts."""
+    text = _normalised("".join(view.reading.text for view in views))
+    return text, views[0].reading.confidence * (len(views) == 1)
 
 
 def _is_proved(
@@ -140,4 +152,6 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
     # A narrow digit leaves much of its cell bare, so a value may change with no cell CHANGED.
     if alike and not (letters.isdigit() and states.count(HIDDEN) < 2):
         return CHANGED in states
-    return set(states) != {THERE}
+    # A centred line that is set anew may be aligned so that the changed cells lie elsewhere.
+    elsewhere = any(CHANGED in sighting.states_in(other.cells) for other in tracklet.words)
+    return elsewhere or set(states) != {THERE}

@@ -40,7 +40,7 @@ def has_changed_ink(tracklet: Tracklet, frame: int) -> bool:
     """Whether a line should be read on this very frame, with no detection."""
     if frame < tracklet.next_reading or tracklet.failed_readings > PARAMETERS.max_views:
         return False
-    return tracklet.is_rewritten or any(word.challenge[0] for word in tracklet.words)
+    return tracklet.is_rewritten or tracklet.is_challenged
 
 
 def in_place(tracklet: Tracklet) -> Detection:

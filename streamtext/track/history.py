@@ -4,7 +4,7 @@ A line that a later key frame finds is traced back through them to its true firs
 """
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
@@ -34,9 +34,9 @@ class History(deque[Held]):
                     self[-k - 2].sightings.setdefault(tracklet, sighting)
                 return
 
-    def trace_back(self, tracklets: Sequence[Tracklet], alive: Collection[Tracklet]) -> None:
+    def trace_back(self, tracklets: Sequence[Tracklet]) -> None:
         """Follows lines backwards through the held frames, while that improves their sightings."""
-        frames, alive = list(self), set(alive)
+        frames = list(self)
         for later, earlier in zip(frames[:0:-1], frames[-2::-1], strict=True):
             if not tracklets or earlier.frame.size != later.frame.size:
                 return
@@ -47,7 +47,7 @@ class History(deque[Held]):
                 tracklet
                 for tracklet, sighting in zip(tracklets, found, strict=True)
                 if is_visible(sighting, later.sightings[tracklet])
-                and _claim(earlier, tracklet, sighting, alive)
+                and _claim(earlier, tracklet, sighting, self[-1])
             ]
 
     def transform(self, tracklet: Tracklet, matrix: Array) -> None:
@@ -61,7 +61,7 @@ class History(deque[Held]):
             held.sightings.pop(tracklet, None)
 
 
-def _claim(held: Held, tracklet: Tracklet, sighting: Sighting, alive: set[Tracklet]) -> bool:
+def _claim(held: Held, tracklet: Tracklet, sighting: Sighting, latest: Held) -> bool:
     """Records a sighting on a held frame, unless that frame has a better one; says if it did.
 
     Where the line has replaced another, the frame goes to the one with the lower worst residual.
@@ -69,7 +69,7 @@ def _claim(held: Held, tracklet: Tracklet, sighting: Sighting, alive: set[Trackl
     known = held.sightings.get(tracklet)
     if known and known.states.count(THERE) >= sighting.states.count(THERE):
         return False
-    if ended := [other for other in held.sightings if other not in alive]:
+    if ended := [other for other in held.sightings if other not in latest.sightings]:
         places = geometry.as_quads([held.sightings[other].quad for other in ended])
         for rival in compress(ended, geometry.covers(sighting.quad[None], places)[0] > 0.5):
             if held.sightings[rival].worst <= sighting.worst:

@@ -147,7 +147,7 @@ class Tracker:
                 tracklet, views = self._assign(detection, views, k >= undetected, passed)
                 passed.append(tracklet)
         renewed = [t for t in self._now.sightings if t.template is not templates.get(t)]
-        self._history.trace_back(renewed, self._tracklets)
+        self._history.trace_back(renewed)
 
     def _assign(
         self,

@@ -111,6 +111,11 @@ class Tracklet:
         cells = range(self.words[0].cells.start - room, self.words[-1].cells.stop + room)
         return self.sighting.is_rewritten(cells) or any(word.erased for word in self.words)
 
+    @property
+    def is_challenged(self) -> bool:
+        """Whether another text was read in a word's place, and may yet prove to be a change."""
+        return any(word.challenge[0] for word in self.words)
+
     def follow(self, frame: Frame, sighting: Sighting) -> None:
         """Takes the sighting from a new frame on which the line is visible."""
         whole = set(filter(self.is_whole, self.words))
@@ -128,7 +133,7 @@ class Tracklet:
                 word.may_be_piece |= self._is_being_occluded(word)
         if all(word.last_whole == frame.index for word in self.words):
             self.noise = sighting.noise
-        if not (self.is_rewritten or any(word.challenge[0] for word in self.words)):
+        if not (self.is_rewritten or self.is_challenged):
             self.next_reading = self.failed_readings = 0
 
     def rest(self) -> None:

@@ -49,7 +49,7 @@ def update(
     )
     stale |= not line.visible or line.failed_readings > 3
     good = [word for word in confirmed if stale or word.is_good_view(found[word])]
-    if good and not (line.is_fading and line.letters == before):
+    if good and not (line.is_challenged or (line.is_fading and line.letters == before)):
         _renew(line, frame, good)
 
 
@@ -71,7 +71,8 @@ def _is_usable(line: Tracklet, view: WordView) -> bool:
         if w.overlap(start, end) > fusion.PARAMETERS.max_overlap
         or (w.overlap(start, end) > 0 and view.reading.letters in w.letters)
     ]
-    if any(word.challenge[0] for word in under):
+    # While a change is in doubt, a word beyond the line's ends may be of the next text.
+    if any(word.challenge[0] for word in under) or (line.is_challenged and not under):
         return False
     if any(word.letters == view.reading.letters for word in under):
         return True

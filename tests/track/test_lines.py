@@ -68,6 +68,21 @@ def test_typed_text_is_one_line():
     assert [line.text for line in lines(frames)] == [text]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("we nine if to from", "holds gate at traffic train"),  # much of the ink matches by chance
+        ("from holds if we traffic", "at the we if traffic"),  # most of the letters are shared
+        ("to there traffic leaves nine", "there traffic if gate to"),  # some words only move
+        ("holds the will leaves", "holds nine will leaves"),  # `he` and `ne` look alike
+        ("we from from the", "from from the at"),
+    ],
+)
+def test_centred_sentences_that_follow_without_a_gap_stay_apart(texts):
+    frames = [picture(text, size=(480, 96), height=26) for text in texts for _ in range(20)]
+    assert spans(frames) == [(texts[0], 0, 19), (texts[1], 20, 39)]
+
+
 def test_a_changed_symbol_starts_a_line_and_the_other_word_keeps_its_track():
     first, second = lines(
         picture(("Total", 105, 96), (price, 195, 96)) for price in ("$50", "€50") for _ in range(15)
