@@ -34,10 +34,11 @@ def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
     stays = tracklet.resting or not any(word.followed for word in tracklet.words)
     if stays and not tracklet.visible and _is_value(letters):
         other = letters != tracklet.letters
-    elif tracklet.is_rewritten and not tracklet.visible:
+    elif stays and not tracklet.visible and tracklet.is_rewritten:
         # A sentence may share most of its words with the last, but one that grows holds it whole.
-        legible = min(word.confidence for word in (*views, *tracklet.words)) > PARAMETERS.sure
-        other |= legible and not (letters in tracklet.letters or tracklet.letters in letters)
+        least = min(word.confidence for word in (*views, *tracklet.words))
+        nested = letters in tracklet.letters or tracklet.letters in letters
+        other |= least > PARAMETERS.min_confidence and not nested
     return sure and other and not tracklet.occluded and tracklet.sighting.share < 0.7
 
 
@@ -141,7 +142,7 @@ def _ink_differs(tracklet: Tracklet, word: WordEvidence, views: list[WordView]) 
     alike = agreement(word.letters, letters, partial=True) > 0.5
     if OUTSIDE in states:
         return False
-    if len(letters) < len(word.letters) / 2 and HIDDEN in states:
+    if len(letters) < len(word.letters) / 2 and 2 * states.count(HIDDEN) >= len(states):
         return False
     if alike and len(letters) < len(word.letters):  # an occluder may look like the background
         shortened = letters.isdigit() and HIDDEN not in states and set(states) != {THERE}

@@ -94,7 +94,7 @@ class WordEvidence:
         """Whether a view is of this hypothesis: it has the same letters, or the same ends."""
         start, end = strip.interval(view.quad)
         if view.reading.letters == self.letters:
-            return self.overlap(start, end) > 0
+            return self.overlap(start, end) > PARAMETERS.max_overlap  # a word may come twice
         if self.may_be_piece and self.letters in view.reading.letters:
             return False  # the whole word, which the views of its piece would vote down
         return max(abs(start - self.start), abs(end - self.end)) < PARAMETERS.same_end

@@ -187,7 +187,14 @@ class Tracklet:
         self, frame: Frame, changed: list[WordEvidence], detection: Detection, views: list[WordView]
     ) -> Tracklet:
         """The line that follows this one when some words change. The others go on in it."""
-        kept = [w for w in self.words if w not in changed and self.sighting.shows_most_of(w.cells)]
+        texts = {view.reading.text for view in views}
+        kept = [
+            word
+            for word in self.words
+            if word not in changed
+            and self.sighting.shows_most_of(word.cells)
+            and (word.text in texts or CHANGED not in self.sighting.states_in(word.cells))
+        ]
         for word in changed:  # it lost its letters to the next text, and not to a passer-by
             word.may_be_piece = False
         line = Tracklet.start(frame, detection, views)

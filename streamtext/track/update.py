@@ -27,6 +27,8 @@ def update(
     line: Tracklet, frame: Frame, views: list[WordView], detection: Detection | None
 ) -> None:
     """Views are in the line's coordinates. Only a detection can show that a word is absent."""
+    if line.is_challenged:  # the reading may be of the next text
+        return
     before = line.letters
     found = {_add(line, view, frame.time): view for view in views if _is_usable(line, view)}
     if detection:
@@ -49,7 +51,7 @@ def update(
     )
     stale |= not line.visible or line.failed_readings > 3
     good = [word for word in confirmed if stale or word.is_good_view(found[word])]
-    if good and not (line.is_challenged or (line.is_fading and line.letters == before)):
+    if good and not (line.is_fading and line.letters == before):
         _renew(line, frame, good)
 
 
@@ -71,9 +73,6 @@ def _is_usable(line: Tracklet, view: WordView) -> bool:
         if w.overlap(start, end) > fusion.PARAMETERS.max_overlap
         or (w.overlap(start, end) > 0 and view.reading.letters in w.letters)
     ]
-    # While a change is in doubt, a word beyond the line's ends may be of the next text.
-    if any(word.challenge[0] for word in under) or (line.is_challenged and not under):
-        return False
     if any(word.letters == view.reading.letters for word in under):
         return True
     better = bool(under) and all(view.confidence > word.confidence + 0.2 for word in under)
@@ -88,7 +87,7 @@ def _is_usable(line: Tracklet, view: WordView) -> bool:
 
 def _is_in_clear_view(line: Tracklet, word: WordEvidence) -> bool:
     obscured = line.sighting.obscures(word.cells) and word.is_established
-    return not (line.is_fading or word.challenge[0] or obscured)
+    return not (line.is_fading or obscured)
 
 
 def _add(line: Tracklet, view: WordView, time: float) -> WordEvidence:

@@ -76,6 +76,8 @@ def test_typed_text_is_one_line():
         ("to there traffic leaves nine", "there traffic if gate to"),  # some words only move
         ("holds the will leaves", "holds nine will leaves"),  # `he` and `ne` look alike
         ("we from from the", "from from the at"),
+        ("Not go to that.", "What go to that?"),
+        ("Again the here this!", "Again the here I?"),
     ],
 )
 def test_centred_sentences_that_follow_without_a_gap_stay_apart(texts):
