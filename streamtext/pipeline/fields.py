@@ -1,13 +1,35 @@
 """Adds the fields to a stream's steps."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from streamtext.fields.panel import Fields, Panel
 from streamtext.pipeline.capture import Capture
 from streamtext.pipeline.following import Step
-from streamtext.records import SourceInfo
+from streamtext.records import FrameResult, SourceInfo
 from streamtext.track.showing import Tracked
+
+MAX_UNREAD = 10.0  # seconds for which a new field may have no value before the user is told
+
+log = logging.getLogger(__name__)
+
+
+class UnreadFields:
+    """Warns once of each field that gives no value, since its box or kind is then likely wrong."""
+
+    def __init__(self) -> None:
+        self._since: dict[str, float] = {}  # when each field first appeared
+        self._done: set[str] = set()  # those that have had a value or a warning
+
+    def check(self, result: FrameResult) -> None:
+        for name, field in result.fields.items():
+            overdue = result.time - self._since.setdefault(name, result.time) > MAX_UNREAD
+            if name not in self._done and (field.text or overdue or result.last):
+                self._done.add(name)
+                if not field.text:
+                    advice = "check that its box holds one line of its kind"
+                    log.warning("%s: nothing read in the field %s; %s", result.source, name, advice)
 
 
 def follow_frames(capture: Capture, info: SourceInfo) -> Iterator[Step]:

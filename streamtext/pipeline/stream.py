@@ -10,7 +10,7 @@ from typing import Self
 from streamtext.errors import SourceError
 from streamtext.fields.panel import Fields, Panel
 from streamtext.pipeline.capture import Capture
-from streamtext.pipeline.fields import follow_frames, with_fields
+from streamtext.pipeline.fields import UnreadFields, follow_frames, with_fields
 from streamtext.pipeline.following import follow_file, follow_live
 from streamtext.pipeline.layout import Layout
 from streamtext.pipeline.pattern import Passes
@@ -39,6 +39,7 @@ class Stream:
         """
         self._capture, self._tracker, self._name = capture, tracker, name
         self._ledger = Ledger()
+        self._unread = UnreadFields()
         self._layout = Layout(settings.match)
         self._panel, self._passes = panel, Passes() if settings.pattern else None
         self._close = weakref.finalize(self, _shut_down, capture, release)
@@ -124,7 +125,9 @@ class Stream:
         in_view, announced, ended_lines, ended = self._ledger.enter(tracked, lines, last)
         place = (info.name, frame.index, frame.time, frame.duration, *frame.size)
         rest = (frame.clock, last, cache(frame.render), in_view, announced, ended_lines)
-        return FrameResult(*place, words, ended, *rest, fields=fields)
+        result = FrameResult(*place, words, ended, *rest, fields=fields)
+        self._unread.check(result)
+        return result
 
     def _loss(self, latest: FrameResult) -> FrameResult | None:
         """Ends what is open, as a result that repeats the latest frame without its text."""

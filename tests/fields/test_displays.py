@@ -36,6 +36,12 @@ def test_a_lone_zero_in_a_loose_box_is_read_without_detection(monkeypatch):
     assert (result.fields["a"].value, result.words, result.last) == (0, (), True)
 
 
+def test_a_field_that_never_reads_is_named_once(caplog):
+    list(streamtext.stream([display("12.5")] * 30, rate=2, field=[BOX, "b=200,0,100,40"]))
+    (warning,) = caplog.messages
+    assert "nothing read in the field b" in warning
+
+
 def test_a_still_display_is_not_read_again(monkeypatch):
     readings, read_band = [], watcher.read_band
     monkeypatch.setattr(watcher, "read_band", lambda *a: readings.append(1) or read_band(*a))

@@ -86,7 +86,10 @@ def _link_runs(channel: Array, layer: Array, runs: Array, parents: Array) -> int
 
 @part
 def _measure(runs: Array, parents: Array, count: int, stats: Array, following: Array) -> None:
-    """Sums each component's box, area and levels at its first run, and chains its runs."""
+    """Fills the row of `stats` at each component's first run, and chains its runs in `following`.
+
+    A row is left, top, right, bottom, area and the sum of the levels.
+    """
     for i in range(count):
         y, start, end, total = runs[i]
         root = _root(parents, i)

@@ -23,7 +23,7 @@ MAX_TRIES = 60
 
 SUFFIXES = {".ttf", ".otf", ".woff"}
 NOT_LETTERS = re.compile(r"Weather|Symbol|D050000L|Math|7SEGGCHAN|keys", re.IGNORECASE)
-SMALL_CAPITALS = re.compile(r"^cinzel|-sc$|unicase")  # families that a test of shapes misses
+SMALL_CAPITALS = re.compile(r"^cinzel|-sc$|unicase")  # which `capitals_only` would miss
 HAIRLINE = re.compile(r"Thin|ExtraLight|-[12]00-")
 # Faces like Helvetica, Arial, Times and DIN carry most of the world's signs.
 COMMON = {
@@ -34,7 +34,8 @@ COMMON = {
 PICTOGRAMS = frozenset("♪♫•■◆●▪★►")
 FALLBACKS = ("DejaVuSans.ttf", "FreeSerif.ttf", "FreeSans.ttf", "LiberationSans-Regular.ttf")
 COMMON_WEIGHT = 10.0
-WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 15.0, "doto": 4.0}  # like no others
+# The segment and dot faces are drawn often too, since no other family resembles them.
+WEIGHTS = dict.fromkeys(COMMON, COMMON_WEIGHT) | {"dseg": 15.0, "doto": 4.0}
 
 logging.getLogger("fontTools").setLevel(logging.ERROR)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from streamtext.geometry import Array
 
-# A point is its column (0 to 4) and row (0 to 8), and ~ rounds the corner there. Commas part the
-# strokes of a shape, and a bar the shapes that a character may have.
+# A point is its column (0 to 4) and row (0 to 8), and ~ rounds the corner there. Commas separate
+# the strokes of a shape, and | separates the shapes that a character may have.
 _RING = "20 40~ 48~ 08~ 00~ 20"
 SKELETONS = {
     "A": "08 20 48, 16 36|08 10 30 48, 05 45|08 00~ 40~ 48, 05 45",
