@@ -16,7 +16,7 @@ from streamtext.track.tracker import Tracker
 LOOK_AHEAD = 1.5  # seconds of a file that the tracker sees before it gives a frame out
 LOOK_AHEAD_PIXELS = 34_000_000  # less for large frames, to bound memory
 SLOW_GAP = 0.2  # seconds between live frames, beyond which there is time to read each
-LIVE_BATCH = 2  # lines
+LIVE_READINGS = 10  # lines that are read on one live frame; the others wait for the next
 LATE_FRAMES = 30  # kept to carry a live key frame's lines to the present
 MAX_DELAY = 2.0  # seconds that a live key frame may take before reading counts as behind
 WARNING_GAP = 60.0
@@ -48,13 +48,6 @@ def _look_ahead(info: SourceInfo, frame: Frame) -> int:
     return max(affordable, math.ceil(MAX_KEY_GAP * min(rate, 120)) + 1, 10)
 
 
-def _batches(capture: Capture) -> Iterator[int]:
-    """One batch of lines is read on every live frame, and more until the next frame has come."""
-    yield LIVE_BATCH
-    while not len(capture.queue):
-        yield LIVE_BATCH
-
-
 def follow_live(capture: Capture, tracker: Tracker, info: SourceInfo) -> Iterator[Step]:
     """Never holds a frame up for long: a key frame's lines join in when they are ready."""
     recent: deque[Frame] = deque(maxlen=LATE_FRAMES)  # since the key frame that is in work
@@ -84,7 +77,7 @@ def follow_live(capture: Capture, tracker: Tracker, info: SourceInfo) -> Iterato
             log.warning("%s: reading is behind; new text is late, and brief text missed", info.name)
         if pending:
             pending.carry_to(frame)
-        unread = tracker.observe(pending.detections if pending else (), searched, _batches(capture))
+        unread = tracker.observe(pending.detections if pending else (), searched, LIVE_READINGS)
         pending = Pending(frame, unread) if unread else None
         for tracked in tracker.release(keep=0):
             yield tracked, False

@@ -1,7 +1,6 @@
 """Follows lines from frame to frame: carry, test the ink, read what needs it, match, retire."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 
 import numpy as np
@@ -91,12 +90,12 @@ class Tracker:
         self,
         detections: Sequence[Detection] = (),
         searched: Array | None = None,
-        batches: Iterable[int] = (sys.maxsize,),
+        limit: int | None = None,
     ) -> Sequence[Detection]:
         """Reads what needs it on the current frame: changed ink, and lines that show more.
 
-        On a key frame, `detections` are the lines that were found in the `searched` boxes.
-        Lines are read in `batches` of these sizes; the detections that are left are returned.
+        On a key frame, `detections` are the lines that were found in the `searched` boxes. At
+        most `limit` lines are read; the detections that are left over are returned.
         """
         frame = self._now.frame
         with stage("track"):
@@ -109,19 +108,15 @@ class Tracker:
                 if demand.has_changed_ink(tracklet, frame.index)
                 and self._presenter.is_credible(tracklet)
                 and not any(association.overlap(tracklet, line.boxes) > 0.5 for line in wanted)
-            ]
-        for size in batches:
-            if not (changed or wanted):
-                break
-            reread, changed = changed[:size], changed[size:]
-            found, wanted = wanted[: size - len(reread)], wanted[size - len(reread) :]
-            lines = [*map(demand.in_place, reread), *found]
+            ][:limit]
+            lines = [*map(demand.in_place, changed), *wanted][:limit]
+        if lines:
             read = self._read(frame.image, lines)
             with stage("track"):
-                for tracklet in reread:
+                for tracklet in changed:
                     tracklet.defer_reading(frame)
-                self._take(lines, read, len(reread))
-        return wanted
+                self._take(lines, read, len(changed))
+        return wanted[len(lines) - len(changed) :]
 
     def _is_worth_reading(self, detection: Detection) -> bool:
         near = self._touching(geometry.bounds(detection.quad)[None])

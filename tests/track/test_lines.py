@@ -188,10 +188,10 @@ class Scripted:
         self.readings += len(found)
         return [[WordView(line.boxes[0], reading(self.text), self.confidence)] for line in found]
 
-    def step(self, image, index, boxes=None, batches=(100,)):
+    def step(self, image, index, boxes=None, limit=None):
         self.tracker.advance(picture_frame(image, index, 0.04))
         found = whole_lines(geometry.as_quads(boxes or []), np.ones(len(boxes or [])))
-        self.tracker.observe(found, None if boxes is None else EVERYWHERE, batches)
+        self.tracker.observe(found, None if boxes is None else EVERYWHERE, limit)
         (tracked,) = self.tracker.release(0)
         return tracked.lines
 
@@ -217,7 +217,7 @@ def test_a_false_alarm_fades_away():
 def test_a_changed_value_is_withdrawn_when_there_is_no_time_to_read_it():
     script, box = Scripted("10:56", 0.95), geometry.box(116, 83, 204, 109)
     assert script.step(picture("10:56"), 0, [box]) and script.step(picture("10:56"), 1)
-    assert not script.step(picture("10:58"), 2, batches=())
+    assert not script.step(picture("10:58"), 2, limit=0)
     script.text = "10:58"
     assert [line.text for line in script.step(picture("10:58"), 3)] == ["10:58"]
 
