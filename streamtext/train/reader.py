@@ -43,8 +43,8 @@ def mix(material: Material) -> dict[Sampler, float]:
         real_samples.receipt_line: 2.5 * bool(material.receipts),
         real_samples.subtitle_line: 4 * bool(material.subtitles),
         real_samples.screen_line: 4 * bool(material.screens),
-        real_samples.real_plate: 1.5 * bool(material.plates),
-        real_samples.real_meter: 1.3 * bool(material.meters),
+        real_samples.real_plate: 0.8 * bool(material.plates),
+        real_samples.real_meter: 0.8 * bool(material.meters),
     }
     return {sampler: share for sampler, share in shares.items() if share}
 
