@@ -36,7 +36,7 @@ def is_replaced(tracklet: Tracklet, views: Sequence[WordView]) -> bool:
         other = letters != tracklet.letters
     elif stays and not tracklet.visible and tracklet.is_rewritten:
         # A sentence may share most of its words with the last, but one that grows holds it whole.
-        least = min(word.confidence for word in (*views, *tracklet.words))
+        least = min([v.confidence for v in views] + [w.confidence for w in tracklet.words])
         nested = letters in tracklet.letters or tracklet.letters in letters
         other |= least > PARAMETERS.min_confidence and not nested
     return sure and other and not tracklet.occluded and tracklet.sighting.share < 0.7
