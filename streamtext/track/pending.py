@@ -1,10 +1,12 @@
 """Detections of a live stream that have not been read yet, carried along with the picture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from streamtext import geometry
 from streamtext.geometry import Array
 from streamtext.protocols import Detection
 from streamtext.records import Frame
@@ -12,12 +14,19 @@ from streamtext.track import strip
 from streamtext.track.carry import carry, is_visible
 from streamtext.track.ink import Sighting, Template
 
+LOST_ROOM = 2.0  # text heights read beyond each end of a lost line, since a new text may be longer
+
 
 class _Line(NamedTuple):
     detection: Detection
     to_line: Array  # from the picture that it was found in
     template: Template
     sighting: Sighting
+    lost: bool = False  # its ink was not found on the latest frame
+
+    def here(self) -> Detection:
+        moved = self.detection.moved(strip.compose(self.sighting.pose, self.to_line))
+        return replace(moved, quad=geometry.grow(moved.quad, LOST_ROOM, 0)) if self.lost else moved
 
 
 class Pending:
@@ -37,13 +46,12 @@ class Pending:
             lines = [(line.template, line.sighting) for line in self._lines]
             found, _ = carry(source, frame, lines, [np.zeros(2)] * count, [1.0] * count)
             self._lines = [
-                line._replace(sighting=new) if is_visible(new, line.sighting) else line
+                line._replace(sighting=new, lost=False)
+                if is_visible(new, line.sighting)
+                else line._replace(lost=True)
                 for line, new in zip(self._lines, found, strict=True)
             ]
 
     @property
     def detections(self) -> list[Detection]:
-        return [
-            line.detection.moved(strip.compose(line.sighting.pose, line.to_line))
-            for line in self._lines
-        ]
+        return [line.here() for line in self._lines]

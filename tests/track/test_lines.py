@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import streamtext
-from streamtext import geometry
+from streamtext import api, geometry
 from streamtext.engines.grouping import whole_lines
 from streamtext.geometry import EVERYWHERE
 from streamtext.protocols import WordView
+from streamtext.settings import Settings
 from streamtext.sources.pictures import picture_frame
 from streamtext.text.reading_order import reading_order
 from streamtext.track.fusion import WordEvidence, best_sequence
@@ -220,6 +221,14 @@ def test_a_changed_value_is_withdrawn_when_there_is_no_time_to_read_it():
     assert not script.step(picture("10:58"), 2, limit=0)
     script.text = "10:58"
     assert [line.text for line in script.step(picture("10:58"), 3)] == ["10:58"]
+
+
+def test_a_late_detection_has_room_for_a_longer_text_in_its_place():
+    find, read = api.build_stages(Settings())
+    before, image = picture("EXIT"), picture("WELCOME")
+    pending = Pending(picture_frame(before, 0, 0.04), find(before))
+    pending.carry_to(picture_frame(image, 1, 0.04))
+    assert [view.reading.text for view in read(image, pending.detections)[0]] == ["WELCOME"]
 
 
 def test_a_late_detection_is_carried_to_the_current_frame():

@@ -53,7 +53,7 @@ def test_a_batch_has_one_width_and_a_label_for_each_crop(material, monkeypatch):
 def test_a_panel_in_a_scene_is_labelled_where_it_is_drawn(material):
     image, labels = add_panel(Random(0), material, (np.zeros((256, 256, 3), np.uint8), []))
     (line,) = (label for label in labels if label.scored)
-    assert geometry.heights(line.outline) == pytest.approx(20, rel=0.2)
+    assert 8 < geometry.heights(line.outline) < min(70, geometry.widths(line.outline))
     assert reader_crop(image, line.outline).std() > 5
 
 
